@@ -1,0 +1,121 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+)
+
+// DirectiveVersion is the version of the "// vkrun:" format. A line may state
+// its version, as in "// vkrun/1:"; one that does not has version 1.
+const DirectiveVersion = "1"
+
+// Directive is one "// vkrun:" line, split into words as a shell would.
+type Directive struct {
+	Line, Column int // where the words begin
+	Words        []string
+}
+
+// Directives returns the "// vkrun:" lines of text, in order. Only a comment
+// that stands alone on its line counts.
+func Directives(text string) ([]Directive, error) {
+	var found []Directive
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		line = strings.TrimSuffix(line, "\n")
+		version, rest, ok := cutDirective(line)
+		if !ok {
+			continue
+		}
+		d := Directive{Line: number, Column: len(line) - len(rest) + 1}
+		if version != DirectiveVersion {
+			return nil, &Error{Line: d.Line, Column: d.Column,
+				Message: fmt.Sprintf("this line has format version %s, and this vkrun reads version %s", version, DirectiveVersion),
+				Hint:    "update vkrun"}
+		}
+		var err error
+		if d.Words, err = Split(rest); err != nil {
+			return nil, &Error{Line: d.Line, Column: d.Column, Message: err.Error()}
+		}
+		found = append(found, d)
+	}
+	return found, nil
+}
+
+func cutDirective(line string) (version, rest string, ok bool) {
+	if rest, ok = strings.CutPrefix(strings.TrimLeft(line, " \t"), "//"); !ok {
+		return "", "", false
+	}
+	if rest, ok = strings.CutPrefix(strings.TrimLeft(rest, " \t"), "vkrun"); !ok {
+		return "", "", false
+	}
+	tag, rest, ok := strings.Cut(rest, ":")
+	rest = strings.TrimLeft(rest, " \t")
+	if tag == "" {
+		return DirectiveVersion, rest, ok
+	}
+	version, slash := strings.CutPrefix(tag, "/")
+	return version, rest, ok && slash && version != "" && strings.Trim(version, "0123456789") == ""
+}
+
+// Split splits a line into words at blanks. Single or double quotes keep blanks
+// in a word, and so does ${…}. Nothing else is special: no word is ever expanded
+// by or given to a shell.
+func Split(line string) ([]string, error) {
+	var words []string
+	var word strings.Builder
+	inWord := false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == ' ' || c == '\t':
+			if inWord {
+				words = append(words, word.String())
+				word.Reset()
+			}
+			inWord = false
+			continue
+		case c == '\'' || c == '"':
+			length := strings.IndexByte(line[i+1:], c)
+			if length < 0 {
+				return nil, fmt.Errorf("the quote %c is never closed", c)
+			}
+			word.WriteString(line[i+1 : i+1+length])
+			i += length + 1
+		case strings.HasPrefix(line[i:], "${"):
+			length := strings.IndexByte(line[i:], '}')
+			if length < 0 {
+				return nil, errUnclosed
+			}
+			word.WriteString(line[i : i+length+1])
+			i += length
+		default:
+			word.WriteByte(c)
+		}
+		inWord = true
+	}
+	if inWord {
+		words = append(words, word.String())
+	}
+	return words, nil
+}
+
+// Quote returns word in a form that both Split and a POSIX shell read back as
+// that one word.
+func Quote(word string) string {
+	special := func(r rune) bool {
+		return r >= 0x80 || !isNameByte(byte(r)) && !strings.ContainsRune("-+=@%:,./", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
+}
+
+// Join quotes words and joins them with blanks.
+func Join(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
