@@ -1,0 +1,101 @@
+// Package diag holds diagnostics as data: where, what, and how to proceed.
+// Every layer returns them as errors; only the command line prints them.
+package diag
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kind says what went wrong. It decides the exit code.
+type Kind uint8
+
+// The kinds from OutOfBounds on are findings: faults of the kernel itself.
+const (
+	Input    Kind = iota // bad source, file or usage
+	Device               // no device, a feature or limit that it lacks, a timeout, a lost device
+	Internal             // a bug in vkrun
+	Warning              // not an error; the run goes on
+	Remark               // not an error; something worth knowing
+
+	OutOfBounds
+	DataRace
+	Uninitialized
+	BarrierDivergence
+	UndefinedBehavior
+	Assertion
+)
+
+var kindNames = [...]string{
+	Input: "input", Device: "device", Internal: "internal", Warning: "warning", Remark: "note",
+	OutOfBounds: "out-of-bounds", DataRace: "data-race", Uninitialized: "uninitialized",
+	BarrierDivergence: "barrier-divergence", UndefinedBehavior: "undefined-behavior", Assertion: "assertion",
+}
+
+// String returns the kind's name in JSON reports.
+func (k Kind) String() string { return kindNames[k] }
+
+// IsFinding reports whether k is a fault of the kernel.
+func (k Kind) IsFinding() bool { return k >= OutOfBounds }
+
+// ExitCode returns the exit status of a command that ends with this kind.
+func (k Kind) ExitCode() int {
+	switch {
+	case k.IsFinding():
+		return 1
+	case k == Device:
+		return 3
+	case k == Warning || k == Remark:
+		return 0
+	}
+	return 2
+}
+
+// Note is a second place or fact that explains a diagnostic.
+type Note struct {
+	Pos     Pos
+	Message string
+}
+
+// Diagnostic is an error, finding or warning. Its position may be zero.
+type Diagnostic struct {
+	Pos     Pos
+	Kind    Kind
+	Message string
+	Notes   []Note
+	Hints   []string
+	cause   error
+}
+
+// Errorf makes a diagnostic. A %w verb wraps an error, as in fmt.Errorf.
+func Errorf(pos Pos, kind Kind, format string, args ...any) *Diagnostic {
+	err := fmt.Errorf(format, args...)
+	return &Diagnostic{Pos: pos, Kind: kind, Message: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// Note adds a note and returns d.
+func (d *Diagnostic) Note(pos Pos, format string, args ...any) *Diagnostic {
+	d.Notes = append(d.Notes, Note{pos, fmt.Sprintf(format, args...)})
+	return d
+}
+
+// Hint adds the way out and returns d.
+func (d *Diagnostic) Hint(format string, args ...any) *Diagnostic {
+	d.Hints = append(d.Hints, fmt.Sprintf(format, args...))
+	return d
+}
+
+// Unwrap returns the error that Errorf wrapped, if any.
+func (d *Diagnostic) Unwrap() error { return d.cause }
+
+// From returns the diagnostic in err's chain, or else makes one of the given
+// kind, without a position, that wraps err.
+func From(err error, kind Kind) *Diagnostic {
+	if d, ok := errors.AsType[*Diagnostic](err); ok {
+		return d
+	}
+	return &Diagnostic{Kind: kind, Message: err.Error(), cause: err}
+}
+
+// KindOf returns the kind of the diagnostic in err's chain; a plain error is bad input.
+func KindOf(err error) Kind { return From(err, Input).Kind }

@@ -1,0 +1,130 @@
+package mlir
+
+// StridedLayout is strided<[strides], offset: n>, in elements. Any number may be Dynamic.
+type StridedLayout struct {
+	Strides []int64
+	Offset  int64
+}
+
+func (l *StridedLayout) String() string {
+	text := "strided<[" + joinWith(l.Strides, sizeText) + "]"
+	if l.Offset != 0 {
+		text += ", offset: " + sizeText(l.Offset)
+	}
+	return text + ">"
+}
+
+// Strides returns a ranked memref's strides and offset in elements, whichever
+// way its layout is written. Any may be Dynamic. The parser refuses layouts
+// that are not strided. The caller must not modify the slice.
+func (t *Type) Strides() (strides []int64, offset int64) {
+	switch layout := t.Layout.(type) {
+	case *StridedLayout:
+		return layout.Strides, layout.Offset
+	case *AffineMap:
+		strided, _ := layout.strided()
+		return strided.Strides, strided.Offset
+	}
+	strides = make([]int64, len(t.Shape))
+	stride := int64(1)
+	for i := len(strides) - 1; i >= 0; i-- {
+		strides[i] = stride
+		stride = mulSizes(stride, t.Shape[i])
+	}
+	return strides, 0
+}
+
+func mulSizes(a, b int64) int64 {
+	if a == Dynamic || b == Dynamic {
+		return Dynamic
+	}
+	return a * b
+}
+
+func addSizes(a, b int64) int64 {
+	if a == Dynamic || b == Dynamic {
+		return Dynamic
+	}
+	return a + b
+}
+
+// strided reads a layout map as a sum of dimensions times strides, plus an offset.
+func (m *AffineMap) strided() (*StridedLayout, bool) {
+	layout := &StridedLayout{Strides: make([]int64, m.NumDims)}
+	return layout, len(m.Results) == 1 && layout.add(m.Results[0], 1)
+}
+
+func (l *StridedLayout) add(e *AffineExpr, factor int64) bool {
+	switch {
+	case !e.usesDims():
+		l.Offset = addSizes(l.Offset, mulSizes(factor, e.size()))
+		return true
+	case e.Kind == ExprDim:
+		l.Strides[e.Value] = addSizes(l.Strides[e.Value], factor)
+		return true
+	case e.Kind == ExprAdd:
+		return l.add(e.LHS, factor) && l.add(e.RHS, factor)
+	case e.Kind == ExprMul && !e.RHS.usesDims():
+		return l.add(e.LHS, mulSizes(factor, e.RHS.size()))
+	case e.Kind == ExprMul && !e.LHS.usesDims():
+		return l.add(e.RHS, mulSizes(factor, e.LHS.size()))
+	}
+	return false
+}
+
+// size returns a constant's value, and Dynamic for anything else.
+func (e *AffineExpr) size() int64 {
+	if e.Kind == ExprConst {
+		return e.Value
+	}
+	return Dynamic
+}
+
+// MemorySpace is what a memref's or pointer's space means, however it is spelt.
+type MemorySpace uint8
+
+// The memory spaces, with their spellings.
+const (
+	SpaceUnknown   MemorySpace = iota // refused by the parser
+	SpaceDefault                      // none, 0, Generic
+	SpaceGlobal                       // 1, global, StorageBuffer, CrossWorkgroup
+	SpaceWorkgroup                    // 3, workgroup, Workgroup
+	SpacePrivate                      // 5, 6, private, Private, Function
+	SpaceConstant                     // 4, constant, Uniform, UniformConstant
+)
+
+// MemorySpace returns the meaning of t.Space.
+func (t *Type) MemorySpace() MemorySpace {
+	switch space := t.Space.(type) {
+	case nil:
+		return SpaceDefault
+	case IntAttr:
+		switch space.Value {
+		case 1:
+			return SpaceGlobal
+		case 3:
+			return SpaceWorkgroup
+		case 4:
+			return SpaceConstant
+		case 5, 6:
+			return SpacePrivate
+		}
+	case *DialectAttr:
+		if space.Name != "gpu.address_space" && space.Name != "spirv.storage_class" {
+			break
+		}
+		switch space.Keyword() {
+		case "Generic":
+			return SpaceDefault
+		case "global", "StorageBuffer", "CrossWorkgroup":
+			return SpaceGlobal
+		case "workgroup", "Workgroup":
+			return SpaceWorkgroup
+		case "private", "Private", "Function":
+			return SpacePrivate
+		case "constant", "Uniform", "UniformConstant":
+			return SpaceConstant
+		}
+	}
+	return SpaceUnknown
+}

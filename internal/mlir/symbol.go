@@ -1,0 +1,103 @@
+package mlir
+
+// SymName returns the name of a function, global or module without "@", or "".
+func (op *Op) SymName() string { return op.StringAttr("sym_name") }
+
+// Symbol returns the op of that name directly inside a module or gpu.module, or nil.
+func (op *Op) Symbol(name string) *Op { return op.symbols[name] }
+
+// Lookup resolves a reference from op. The search starts in the nearest
+// enclosing module and moves outwards. It returns nil if nothing has the name.
+func (op *Op) Lookup(ref SymbolRefAttr) *Op {
+	for scope := op.Parent(); scope != nil; scope = scope.Parent() {
+		found := scope
+		for _, name := range ref {
+			if found = found.Symbol(name); found == nil {
+				break
+			}
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// Target returns what a func.call, func.constant, gpu.launch_func or
+// memref.get_global names. It is never nil for those in a verified module.
+func (op *Op) Target() *Op {
+	ref, _ := op.Attr(op.Code.symbolAttr()).(SymbolRefAttr)
+	if ref == nil {
+		return nil
+	}
+	return op.Lookup(ref)
+}
+
+// symbolAttr names the attribute through which the op refers to a symbol.
+func (c Code) symbolAttr() string {
+	switch c {
+	case FuncCall:
+		return "callee"
+	case FuncConstant:
+		return "value"
+	case GPULaunchFunc:
+		return "kernel"
+	case MemRefGetGlobal:
+		return "name"
+	}
+	return ""
+}
+
+// indexSymbols fills a module's symbol table; of two equal names the first wins.
+func (op *Op) indexSymbols() {
+	op.symbols = map[string]*Op{}
+	if op.Body() == nil {
+		return
+	}
+	for _, inner := range op.Body().Ops {
+		if name := inner.SymName(); name != "" && op.symbols[name] == nil {
+			op.symbols[name] = inner
+		}
+	}
+}
+
+// GPUModules returns every gpu.module, in source order.
+func (m *Module) GPUModules() []*Op { return collectGPUModules(m.Op, nil) }
+
+func collectGPUModules(module *Op, found []*Op) []*Op {
+	for _, op := range module.Body().Ops {
+		switch op.Code {
+		case GPUModule:
+			found = append(found, op)
+		case BuiltinModule:
+			found = collectGPUModules(op, found)
+		}
+	}
+	return found
+}
+
+// Kernels returns every kernel of every gpu.module, in source order.
+func (m *Module) Kernels() []*Op {
+	var kernels []*Op
+	for _, module := range m.GPUModules() {
+		for _, op := range module.Body().Ops {
+			if op.IsKernel() {
+				kernels = append(kernels, op)
+			}
+		}
+	}
+	return kernels
+}
+
+// IsKernel reports whether op is a function marked as a kernel.
+func (op *Op) IsKernel() bool {
+	return (op.Code == GPUFunc || op.Code == FuncFunc) && op.HasAttr("gpu.kernel")
+}
+
+// QualifiedName returns a function's name as "module::name".
+func (op *Op) QualifiedName() string {
+	if parent := op.Parent(); parent != nil && parent.Code == GPUModule {
+		return parent.SymName() + "::" + op.SymName()
+	}
+	return op.SymName()
+}
