@@ -1,0 +1,123 @@
+package core
+
+import "math/bits"
+
+// FoldBinary returns the value of an integer op when constants decide it or one
+// of them is its identity, and otherwise nil.
+func (k *Kernel) FoldBinary(code Code, x, y *Value) *Value {
+	if x.isConst && y.isConst {
+		result, ok := EvalBinary(code, x.Type, x.bits, y.bits)
+		switch {
+		case !ok:
+			return nil
+		case code.IsIntCompare():
+			return k.Const(Bool, result)
+		}
+		return k.Const(x.Type, result)
+	}
+	if x.isConst && code.Commutes() {
+		x, y = y, x
+	}
+	const ones = ^uint64(0)
+	switch code {
+	case Add, Sub, Xor, Shl, LShr, AShr:
+		return choose(y, 0, x, 0, x)
+	case Mul:
+		return choose(y, 1, x, 0, y)
+	case UDiv, SDiv:
+		return choose(y, 1, x, 1, x)
+	case And, UMin:
+		return choose(y, ones, x, 0, y)
+	case Or, UMax:
+		return choose(y, 0, x, ones, y)
+	}
+	return nil
+}
+
+// choose returns ifA when v is the constant a, ifB when it is b, and otherwise nil.
+func choose(v *Value, a uint64, ifA *Value, b uint64, ifB *Value) *Value {
+	switch {
+	case v.Is(a):
+		return ifA
+	case v.Is(b):
+		return ifB
+	}
+	return nil
+}
+
+// EvalBinary computes a two-argument integer op on zero-extended bits. It fails
+// for other ops and where the result is not defined.
+func EvalBinary(code Code, t Type, x, y uint64) (result uint64, ok bool) {
+	sx, sy := t.Signed(x), t.Signed(y)
+	switch code {
+	case UDiv, URem, SDiv, SRem:
+		if y == 0 {
+			return 0, false
+		}
+	case Shl, LShr, AShr:
+		if y >= uint64(t.Bits) {
+			return 0, false
+		}
+	}
+	switch code {
+	case Add:
+		result = x + y
+	case Sub:
+		result = x - y
+	case Mul:
+		result = x * y
+	case UMulHigh:
+		high, low := bits.Mul64(x, y)
+		result = high<<(64-t.Bits) | low>>t.Bits
+	case UDiv:
+		result = x / y
+	case URem:
+		result = x % y
+	case SDiv:
+		result = uint64(sx / sy)
+	case SRem:
+		result = uint64(sx % sy)
+	case And:
+		result = x & y
+	case Or:
+		result = x | y
+	case Xor:
+		result = x ^ y
+	case Shl:
+		result = x << y
+	case LShr:
+		result = x >> y
+	case AShr:
+		result = uint64(sx >> y)
+	case UMin:
+		result = min(x, y)
+	case UMax:
+		result = max(x, y)
+	case SMin:
+		result = uint64(min(sx, sy))
+	case SMax:
+		result = uint64(max(sx, sy))
+	case Eq:
+		result = bit(x == y)
+	case Ne:
+		result = bit(x != y)
+	case ULt:
+		result = bit(x < y)
+	case ULe:
+		result = bit(x <= y)
+	case SLt:
+		result = bit(sx < sy)
+	case SLe:
+		result = bit(sx <= sy)
+	default:
+		return 0, false
+	}
+	return result & t.Mask(), true
+}
+
+func bit(truth bool) uint64 {
+	if truth {
+		return 1
+	}
+	return 0
+}
