@@ -1,0 +1,144 @@
+package compile
+
+import (
+	"fmt"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// maxBlockAxis keeps the product of a block's three sizes within an int.
+const maxBlockAxis = 1 << 20
+
+// blockClaim is one statement of a kernel's workgroup size.
+type blockClaim struct {
+	size   [3]int
+	origin string
+	pos    diag.Pos
+}
+
+// Block returns a kernel's workgroup size: the given one, unless it is zero,
+// else that of spirv.entry_point_abi or known_block_size. Two that disagree are
+// an error naming both; origin says where the given one is from, as "--block"
+// or "the launch". Without any, the sizes of the kernel's launch sites count, if
+// they are constant. Failing that it is 1x1x1, and note says so.
+func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *diag.Diagnostic, err error) {
+	var claims []blockClaim
+	if given != [3]int{} {
+		claims = append(claims, blockClaim{size: given, origin: origin})
+	}
+	declared, err := declaredBlocks(kernel)
+	if err != nil {
+		return block, nil, err
+	}
+	claims = append(claims, declared...)
+	if given == [3]int{} {
+		claims = append(claims, launchedBlocks(kernel)...)
+	}
+	if len(claims) == 0 {
+		return [3]int{1, 1, 1}, diag.Errorf(kernel.Pos, diag.Remark,
+			"nothing gives the block size of @%s, so it is 1x1x1", kernel.SymName()).Hint("set it with --block"), nil
+	}
+	first := claims[0]
+	for _, other := range claims[1:] {
+		if other.size != first.size {
+			return block, nil, diag.Errorf(other.pos, diag.Input, "the block size of @%s is %s by %s but %s by %s",
+				kernel.SymName(), sizeText(first.size), first.origin, sizeText(other.size), other.origin)
+		}
+	}
+	for _, n := range first.size {
+		if n < 1 || n > maxBlockAxis {
+			return block, nil, diag.Errorf(kernel.Pos, diag.Input, "the block size %s, given by %s, is not between 1 and %d on every axis",
+				sizeText(first.size), first.origin, maxBlockAxis)
+		}
+	}
+	return first.size, nil, nil
+}
+
+// declaredBlocks returns the sizes in a kernel's attributes.
+func declaredBlocks(kernel *mlir.Op) ([]blockClaim, error) {
+	var entryPoint mlir.Attr
+	if attr, ok := kernel.Attr("spirv.entry_point_abi").(*mlir.DialectAttr); ok {
+		entryPoint = attr.Get("workgroup_size")
+		if entryPoint == nil {
+			entryPoint = attr.Get("local_size") // its name before MLIR 16
+		}
+	}
+	var claims []blockClaim
+	for _, source := range []mlir.NamedAttr{
+		{Name: "spirv.entry_point_abi", Value: entryPoint},
+		{Name: "known_block_size", Value: kernel.Attr("known_block_size")},
+	} {
+		if source.Value == nil {
+			continue
+		}
+		sizes, ok := mlir.Ints(source.Value)
+		if !ok || len(sizes) > 3 {
+			return nil, diag.Errorf(kernel.Pos, diag.Input, "the block size in %s must be three integers, not %s", source.Name, source.Value)
+		}
+		claim := blockClaim{[3]int{1, 1, 1}, source.Name, kernel.Pos}
+		for axis, n := range sizes {
+			claim.size[axis] = int(n)
+		}
+		claims = append(claims, claim)
+	}
+	return claims, nil
+}
+
+// launchedBlocks returns the sizes at those launches of a kernel that have constant ones.
+func launchedBlocks(kernel *mlir.Op) []blockClaim {
+	var claims []blockClaim
+	for _, launch := range launchSites(kernel) {
+		claim := blockClaim{origin: fmt.Sprintf("the launch on line %d", launch.Pos.Line()), pos: launch.Pos}
+		constant := true
+		for axis, v := range launch.Launch().Block {
+			n, ok := constantSize(v)
+			claim.size[axis], constant = int(n), constant && ok
+		}
+		if constant {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// launchSites returns the gpu.launch_func ops that name a kernel.
+func launchSites(kernel *mlir.Op) []*mlir.Op {
+	host := kernel.Enclosing(mlir.BuiltinModule)
+	if host == nil {
+		return nil
+	}
+	var sites []*mlir.Op
+	for _, function := range host.Body().Ops {
+		if function.Code != mlir.FuncFunc {
+			continue
+		}
+		for op := range function.Walk() {
+			if op.Code == mlir.GPULaunchFunc && op.Target() == kernel {
+				sites = append(sites, op)
+			}
+		}
+	}
+	return sites
+}
+
+// constantSize returns the value of a constant, or of memref.dim on a static dimension.
+func constantSize(v *mlir.Value) (int64, bool) {
+	if v.Def == nil || v.Def.Code != mlir.MemRefDim {
+		return v.ConstantInt()
+	}
+	dim, ok := v.Def.Operands[1].ConstantInt()
+	if !ok || dim < 0 {
+		return 0, false
+	}
+	for memref := v.Def.Operands[0]; ; memref = memref.Def.Operands[0] {
+		if shape := memref.Type.Shape; dim < int64(len(shape)) && shape[dim] != mlir.Dynamic {
+			return shape[dim], true
+		}
+		if memref.Def == nil || memref.Def.Code != mlir.MemRefCast {
+			return 0, false
+		}
+	}
+}
+
+func sizeText(size [3]int) string { return fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2]) }

@@ -1,0 +1,86 @@
+package compile
+
+import (
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// Level is how hard the optimizer works. Its zero value is the default, O1.
+type Level int
+
+// The levels.
+const (
+	O0 Level = iota - 1 // no optimization
+	O1                  // keeps the launch as written
+	O2                  // may reshape the launch; see abi.Reshape
+)
+
+// Options says how to compile. The zero value works.
+type Options struct {
+	// Target overrides the environment that the source declares.
+	Target *target.Target
+	// Device is what the kernel will run on. With it, a declared environment
+	// that is too narrow is widened with a warning, and an error that the
+	// device's limits cause is of kind diag.Device. Without it the compiler
+	// holds strictly to the environment.
+	Device *target.Target
+	// Without names capabilities to hide from the target.
+	Without []string
+
+	Level Level
+	// IndexBits is 32 or 64; zero means 32 for Vulkan and 64 for OpenCL.
+	IndexBits int
+	// SubgroupSize is the size that the kernel is to see; zero means the target's.
+	SubgroupSize int
+
+	// Block is the workgroup size; zero leaves it to the source, as Block says.
+	Block [3]int
+	// DynamicSharedBytes is the size of gpu.dynamic_shared_memory.
+	DynamicSharedBytes int
+	// Grid is the number of workgroups as written, or zero if it is not known.
+	// The binary is good for this grid only.
+	Grid [3]int64
+	// SplitGrid makes the first workgroup's id and the whole grid parameters,
+	// so that the host can split a dispatch.
+	SplitGrid bool
+	// Args holds what is known of each argument, or is nil. The binary is good
+	// only for launches of which it is true.
+	Args []ArgFacts
+
+	// KeepCore fills Result.Core.
+	KeepCore bool
+	// Verify checks the core IR after every pass.
+	Verify bool
+	// Disable names optional passes to leave out.
+	Disable []string
+}
+
+// ArgFacts is what the host knows of one argument. The zero value claims only
+// that a buffer overlaps no other and starts where its binding does.
+type ArgFacts struct {
+	// AliasGroup, unless zero, is shared by the buffers that may overlap.
+	AliasGroup int
+	// HasBase says that the data does not start where the binding does; the
+	// kernel then takes an abi.Base field.
+	HasBase bool
+
+	// The rest are powers of two that divide a value; zero means unknown.
+	ValueDivisor   int // of an integer scalar
+	BaseDivisor    int
+	OffsetDivisor  int
+	SizeDivisors   []int // by dimension
+	StrideDivisors []int // by dimension
+}
+
+// Result is one compiled binary.
+type Result struct {
+	Words []uint32
+	ABI   *abi.Module
+	// Target is the environment that the binary was compiled against.
+	Target *target.Target
+	// Diagnostics are of the kinds diag.Warning and diag.Remark.
+	Diagnostics []*diag.Diagnostic
+	// Core is the text of the core IR as it went to the emitter.
+	Core string
+}

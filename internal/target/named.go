@@ -1,0 +1,118 @@
+package target
+
+import (
+	"fmt"
+	"strings"
+)
+
+// DefaultName names the target that is used when nothing else gives one.
+const DefaultName = "vulkan1.1"
+
+// Names lists the targets that Named knows.
+func Names() []string {
+	return []string{"vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4", "opencl"}
+}
+
+// guaranteedPushBytes is the size of push constants that every device has.
+const guaranteedPushBytes = 128
+
+var arithmetic = []Capability{Int8, Int16, Int64, Float16, Float64, Int64Atomics}
+
+// Named returns the target of that name. It has the optional capabilities that
+// are common on devices of its version; a binary declares only those it uses.
+func Named(name string) (*Target, error) {
+	if name == "opencl" {
+		return OpenCLDevice(name, V1_2, arithmetic...), nil
+	}
+	for minor, known := range Names() {
+		if name == known {
+			return namedVulkan(name, minor), nil
+		}
+	}
+	return nil, fmt.Errorf("unknown target %q; the targets are %s and device", name, strings.Join(Names(), ", "))
+}
+
+func namedVulkan(name string, minor int) *Target {
+	t := newVulkan(name, minor)
+	t.Limits = Limits{Block: [3]int{1024, 1024, 1024}, Invocations: 1024, PushBytes: guaranteedPushBytes}
+	t.add(arithmetic...)
+	t.add(StorageBuffer8BitAccess, StorageBuffer16BitAccess)
+	if minor >= 1 {
+		t.add(SignedZeroInfNanPreserve, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
+			GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered)
+	}
+	if minor >= 3 {
+		t.add(VulkanMemoryModel, VulkanMemoryModelDeviceScope, CooperativeMatrixKHR)
+		t.Matrices = []Matrix{{16, 16, 16, "f16", "f16", "f16", "f16"}, {16, 16, 16, "f16", "f16", "f32", "f32"}}
+	}
+	if minor >= 4 {
+		t.add(GroupNonUniformRotateKHR)
+		t.Limits.PushBytes = 2 * guaranteedPushBytes
+	}
+	t.addExtensions()
+	t.addFeatures()
+	return t
+}
+
+// newVulkan returns what every device of Vulkan 1.minor has.
+func newVulkan(name string, minor int) *Target {
+	versions := []Version{V1_0, V1_3, V1_5, V1_6}
+	t := newTarget(name, Vulkan, versions[min(max(minor, 0), len(versions)-1)])
+	t.add(Shader, "Matrix")
+	if minor >= 1 {
+		t.extensions[ExtStorageBufferClass] = true
+	}
+	return t
+}
+
+// VulkanDevice returns the target for a device of Vulkan 1.minor with these
+// enabled features, named as the members of Vulkan's structures are. The caller
+// fills in Limits, Subgroup and Matrices.
+func VulkanDevice(name string, minor int, features []string) *Target {
+	t := newVulkan(name, minor)
+	for _, feature := range features {
+		t.features[feature] = true
+	}
+	for _, row := range capabilityTable {
+		for feature := range strings.FieldsSeq(row.features) {
+			if t.features[feature] {
+				t.add(row.name)
+			}
+		}
+	}
+	t.addExtensions()
+	return t
+}
+
+// OpenCLDevice returns the target for an OpenCL device that takes SPIR-V up to
+// a version and has these capabilities beyond those of the full profile. The
+// caller fills in Limits and Subgroup.
+func OpenCLDevice(name string, version Version, optional ...Capability) *Target {
+	t := newTarget(name, OpenCL, version)
+	t.add(Kernel, Addresses, Int8, Int16, Int64, Float16Buffer, "Linkage", "Vector16", "GenericPointer")
+	t.add(optional...)
+	t.addExtensions()
+	t.addFeatures()
+	return t
+}
+
+// Declared returns the environment that a #spirv.vce attribute spells out. A
+// capability counts as written even if its extension is not listed. The caller
+// fills in Limits and Subgroup.
+func Declared(version Version, capabilities, extensions []string) *Target {
+	t := newTarget("the declared target environment", Vulkan, version)
+	for _, name := range capabilities {
+		if c, ok := findCapability(name); ok {
+			t.add(c)
+		}
+	}
+	if t.Has(Kernel) {
+		t.Flavor = OpenCL
+	}
+	for _, name := range extensions {
+		t.extensions[name] = true
+	}
+	t.addExtensions()
+	t.addFeatures()
+	return t
+}
