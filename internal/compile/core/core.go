@@ -161,7 +161,8 @@ const (
 	Scalar    ParamSource = iota // lane Dim of argument Arg
 	Size                         // dimension Dim of memref argument Arg
 	Stride                       // likewise
-	Offset                       // of memref argument Arg from the start of its binding
+	Offset                       // of memref argument Arg, as its layout has it
+	Base                         // where the data of argument Arg starts in its binding, in scalars
 	GridBase                     // first workgroup of a split dispatch, on axis Dim
 	GridCount                    // workgroups in the whole launch as written, on axis Dim
 )
@@ -198,9 +199,11 @@ type Memory struct {
 	Name  string
 	Pos   diag.Pos
 	Space Space
-	Arg   int    // for a Buffer
+	Arg   int    // for a Buffer; -1 for a memref.global
 	Bytes int64  // 0 for a Buffer whose size is not known
-	Init  []byte // little-endian contents of a Constant
+	Init  []byte // little-endian contents of a Constant or a global Buffer; zeros follow its end
+	// Dynamic marks the Workgroup memory whose size the launch gives.
+	Dynamic bool
 	// Aliased is set when another Buffer that is also Aliased may overlap this
 	// one. Memories never overlap otherwise.
 	Aliased bool
