@@ -92,7 +92,7 @@ func ours(checks, output string, prefixes ...string) verdict {
 func upstream(t *testing.T, checks, output string) verdict {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "checks")
-	require.NoError(t, os.WriteFile(path, []byte(checks), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(checks+"\n"), 0o600))
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "FileCheck"), path)
 	cmd.Stdin = strings.NewReader(output)
 	err := cmd.Run()
