@@ -146,6 +146,8 @@ const (
 	// SignedA and SignedB say how a MatrixMulAdd extends integer elements.
 	SignedA
 	SignedB
+	// Relaxed marks an atomic op that orders no other access.
+	Relaxed
 
 	FastMath = Reassoc | NoNaN | NoInf | NoSignedZero | Reciprocal | Contract | Approximate
 )
