@@ -15,6 +15,8 @@ type Kernel struct {
 	Name  string
 	Pos   diag.Pos
 	Block [3]int // invocations in a workgroup
+	// Grid is the number of workgroups that will run, or zero if it is not known.
+	Grid [3]int64
 	// SubgroupSize is the size that the code relies on, or 0 if any will do.
 	SubgroupSize int
 	// PerGroup is not 0 when the launch was reshaped: it is then the number of

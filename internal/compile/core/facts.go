@@ -108,6 +108,9 @@ func (f *Facts) derive(v *Value) fact {
 	case LocalID:
 		return fact{max: uint64(f.kernel.Block[op.Imm] - 1)}
 	case GroupID, GroupCount:
+		if count := f.kernel.Grid[op.Imm]; count != 0 && op.Code == GroupID {
+			return fact{max: uint64(count - 1)}
+		}
 		return fact{max: I32.Mask() >> 1}
 	case LaneID:
 		if size := f.kernel.SubgroupSize; size != 0 {
