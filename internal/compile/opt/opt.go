@@ -1,0 +1,70 @@
+// Package opt makes core IR faster without changing what it computes.
+//
+// Drivers optimize too, so these passes keep to what a driver cannot do or cannot
+// be relied on for: they expose constant indices, so that arrays become registers,
+// and prove alignment, so that adjacent accesses become wide ones.
+package opt
+
+import "github.com/vkrun/vkrun/internal/compile/core"
+
+// size counts the ops of a block and of the blocks inside it.
+func size(b *core.Block) int {
+	n := 0
+	b.Walk(func(*core.Op) { n++ })
+	return n
+}
+
+// contains reports whether an op in the block, at any depth, meets a condition.
+func contains(b *core.Block, matches func(*core.Op) bool) bool {
+	for _, op := range b.Ops {
+		if matches(op) {
+			return true
+		}
+		for _, inner := range op.Blocks {
+			if contains(inner, matches) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// unchanging returns the memories that no invocation writes.
+func unchanging(k *core.Kernel) map[*core.Memory]bool {
+	written, aliasWritten := map[*core.Memory]bool{}, false
+	k.Body.Walk(func(op *core.Op) {
+		if op.Code.Writes() {
+			written[op.Mem] = true
+			aliasWritten = aliasWritten || op.Mem.Aliased
+		}
+	})
+	fixed := map[*core.Memory]bool{}
+	for _, m := range k.Memories {
+		fixed[m] = !written[m] && (!m.Aliased || !aliasWritten)
+	}
+	return fixed
+}
+
+// splitOffset takes an integer apart into base + offset. The base of a constant is nil.
+func splitOffset(v *core.Value) (base *core.Value, offset uint64) {
+	if bits, ok := v.Const(); ok {
+		return nil, bits
+	}
+	if add := v.From(core.Add); add != nil {
+		if bits, ok := add.Args[1].Const(); ok {
+			return add.Args[0], bits
+		}
+	}
+	return v, 0
+}
+
+// keep returns the items whose position is marked, reusing the list's storage.
+func keep[T any](items []T, marked []bool) []T {
+	kept := items[:0]
+	for i, item := range items {
+		if marked[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,212 @@
+package opt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+const (
+	packedBlock = 256 // invocations in a reshaped workgroup
+	fullBlock   = 64  // a workgroup of this size already fills a GPU's lanes
+	maxJammed   = 4000
+	// busyLaunch is how many invocations keep a large GPU busy several times over.
+	busyLaunch = 1 << 20
+)
+
+// Reshape relaunches a kernel whose invocations cannot tell how they are grouped. It
+// packs them into full workgroups of at most maxBlock, in the order that makes their
+// accesses adjacent, and gives each new invocation several neighbours to carry out
+// together, so that Widen can join their accesses. The grid must be known.
+func Reshape(k *core.Kernel, maxBlock int) {
+	total := 1.0
+	for axis, count := range k.Grid {
+		total *= float64(count) * float64(k.Block[axis])
+	}
+	if total <= 1 || total > math.MaxInt32 || contains(k.Body, seesGrouping) {
+		return
+	}
+	l := launch{block: k.Block, grid: k.Grid, total: int64(total)}
+	l.choose(k)
+	if l.factor == 1 && (k.Invocations() >= fullBlock && l.axes[0] == 0 || l.total == int64(k.Invocations())) {
+		return
+	}
+	written := takeBody(k)
+	block := min(int64(min(packedBlock, maxBlock)), ceilDiv(l.total, l.factor))
+	k.Block, k.PerGroup = [3]int{int(block), 1, 1}, int(block*l.factor)
+	k.Grid = [3]int64{ceilDiv(l.total, int64(k.PerGroup)), 1, 1}
+
+	l.build(core.NewBuilder(k), written)
+	Simplify(k)
+	DeadCode(k)
+}
+
+// idArgs orders the arguments that stand for the ids: three for each, one to an axis.
+var idArgs = []core.Code{core.GroupID, core.LocalID, core.GroupCount}
+
+// takeBody removes the kernel's body and returns it with the ids as its arguments.
+func takeBody(k *core.Kernel) *core.Block {
+	body := k.Body
+	for range 3 * len(idArgs) {
+		body.Args = append(body.Args, k.NewValue(core.I32))
+	}
+	k.Rewrite(func(_ *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		if i := slices.Index(idArgs, op.Code); i >= 0 {
+			return []*core.Value{body.Args[3*i+int(op.Imm)]}, true
+		}
+		return nil, false
+	})
+	k.Body = nil
+	return body
+}
+
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
+
+// seesGrouping reports whether an op could behave differently in another grouping.
+// A loop that is not counted and holds an atomic may wait for another invocation.
+func seesGrouping(op *core.Op) bool {
+	switch op.Code {
+	case core.LaneID, core.SubgroupID, core.SubgroupSize, core.SubgroupCount:
+		return true
+	case core.Loop:
+		isAtomic := func(op *core.Op) bool { return op.Code.IsAtomic() && op.Mem.Space != core.Log }
+		_, counted := endCounter(op)
+		return !counted && (contains(op.Blocks[0], isAtomic) || contains(op.Blocks[1], isAtomic))
+	}
+	return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space == core.Workgroup
+}
+
+// endCounter returns the counter that ends a loop.
+func endCounter(op *core.Op) (core.Counter, bool) {
+	for _, c := range op.Counters() {
+		if c.End != nil {
+			return c, true
+		}
+	}
+	return core.Counter{}, false
+}
+
+// launch numbers the invocations of the launch as written, with axes[0] changing fastest.
+type launch struct {
+	block  [3]int
+	grid   [3]int64
+	total  int64
+	axes   [3]int
+	factor int64 // invocations as written for each new one
+}
+
+func (l *launch) extent(axis int) int64 { return l.grid[axis] * int64(l.block[axis]) }
+
+// choose picks the axis along which most accesses are adjacent, and the factor that
+// makes the widest of them 128 bits.
+func (l *launch) choose(k *core.Kernel) {
+	best, mostAdjacent, widest := 0, 0, 0
+	for axis := range 3 {
+		if adjacent, bits := l.adjacentAccesses(k, axis); l.extent(axis) > 1 && adjacent > mostAdjacent {
+			best, mostAdjacent, widest = axis, adjacent, bits
+		}
+	}
+	l.axes, l.factor = [3]int{best, (best + 1) % 3, (best + 2) % 3}, 1
+	if mostAdjacent == 0 || size(k.Body) > maxJammed || contains(k.Body, resistsJam) {
+		return
+	}
+	if l.total < busyLaunch && contains(k.Body, func(op *core.Op) bool { return op.Code == core.Loop }) {
+		return // fewer invocations, each with much to do, would leave the device idle
+	}
+	factor := int64(min(8, core.MaxAccessBits/widest))
+	// Each row has to start at a multiple of the factor.
+	for l.extent(best) != l.total && l.extent(best)%factor != 0 || factor > l.total {
+		factor /= 2
+	}
+	l.factor = factor
+}
+
+// resistsJam reports whether an op keeps invocations from being interleaved in one.
+func resistsJam(op *core.Op) bool {
+	return op.Code == core.ExitIf || op.Code.IsAtomic() || op.Mem != nil && op.Mem.Space == core.Private
+}
+
+// adjacentAccesses counts the buffer accesses whose index grows by one from an
+// invocation to its neighbour along an axis, and finds their widest element.
+func (l *launch) adjacentAccesses(k *core.Kernel, axis int) (count, widest int) {
+	moving := core.LocalID
+	if l.block[axis] == 1 {
+		moving = core.GroupID
+	}
+	const irregular = math.MinInt64
+	step := make([]int64, k.NumValues())
+	k.Body.Walk(func(op *core.Op) {
+		if (op.Code == core.Load || op.Code == core.Store) && op.Mem.Space == core.Buffer && step[op.Args[0].ID] == 1 {
+			elem, _ := op.Access()
+			count, widest = count+1, max(widest, int(elem.Bits))
+		}
+		var growth int64
+		for _, arg := range op.Args {
+			switch s := step[arg.ID]; {
+			case s == 0:
+			case growth == 0 && (op.Code == core.Add || op.Code == core.ZExt || op.Code == core.SExt || op.Code == core.Trunc):
+				growth = s
+			default:
+				growth = irregular
+			}
+		}
+		if op.Code == moving && op.Imm == int64(axis) {
+			growth = 1
+		}
+		for _, result := range op.Results {
+			step[result.ID] = growth
+		}
+	})
+	return count, widest
+}
+
+// build emits the new body: whole sets of neighbours together, then the last few singly.
+func (l *launch) build(b *core.Builder, written *core.Block) {
+	id := b.Binary(core.Add, b.BinaryInt(core.Mul, b.ID(core.GroupID, 0), int64(b.Kernel.Block[0])), b.ID(core.LocalID, 0))
+	sets, rest := l.total/l.factor, l.total%l.factor
+	b.If(b.BinaryInt(core.ULt, id, sets), func() []*core.Value {
+		jam(b, written, l.neighbours(b, b.BinaryInt(core.Mul, id, l.factor), l.factor))
+		return nil
+	}, nil)
+	if rest == 0 {
+		return
+	}
+	b.If(b.BinaryInt(core.ULt, id, rest), func() []*core.Value {
+		jam(b, written, l.neighbours(b, b.BinaryInt(core.Add, id, sets*l.factor), 1))
+		return nil
+	}, nil)
+}
+
+// neighbours returns the ids of n invocations as written, numbered from first.
+func (l *launch) neighbours(b *core.Builder, first *core.Value, n int64) [][]*core.Value {
+	all := make([][]*core.Value, n)
+	for j := range all {
+		all[j] = make([]*core.Value, 3*len(idArgs))
+	}
+	left := l.total
+	for i, axis := range l.axes {
+		extent, block := l.extent(axis), int64(l.block[axis])
+		position := first
+		if left /= extent; left == 1 {
+			first = b.Int(core.I32, 0)
+		} else {
+			position, first = b.BinaryInt(core.URem, first, extent), b.BinaryInt(core.UDiv, first, extent)
+		}
+		var group, local *core.Value
+		for j, ids := range all {
+			if j == 0 || i == 0 {
+				own := b.BinaryInt(core.Add, position, int64(j))
+				if l.grid[axis] == 1 {
+					group = b.Int(core.I32, 0)
+				} else if j == 0 || block%n != 0 {
+					group = b.BinaryInt(core.UDiv, own, block)
+				}
+				// Written as a difference, the local id cancels in group*block + local.
+				local = b.Binary(core.Sub, own, b.BinaryInt(core.Mul, group, block))
+			}
+			ids[axis], ids[3+axis], ids[6+axis] = group, local, b.Int(core.I32, l.grid[axis])
+		}
+	}
+	return all
+}

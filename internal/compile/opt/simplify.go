@@ -1,0 +1,175 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+// Simplify folds constants and branches, puts index arithmetic into the form
+// base + constant, and computes each repeated expression once. It brings in no
+// type and no float op that the kernel did not have, so it may follow legalization.
+func Simplify(k *core.Kernel) {
+	s := simplifier{
+		Builder: core.NewBuilder(k), facts: core.Analyze(k),
+		fixed: unchanging(k), seen: map[expression][]*core.Value{},
+	}
+	s.block(k.Body)
+}
+
+type simplifier struct {
+	*core.Builder
+	facts    *core.Facts
+	fixed    map[*core.Memory]bool
+	replaced core.Substitution
+	seen     map[expression][]*core.Value
+	scope    []expression // the keys of seen, innermost block last
+	depth    int          // of rules calling rules
+}
+
+// expression identifies what an op with up to three arguments computes.
+type expression struct {
+	args    [3]*core.Value
+	mem     *core.Memory
+	imm     int64
+	result  core.Type
+	flags   core.Flags
+	code    core.Code
+	results uint8
+}
+
+// block simplifies a block in place, and then any others that see its values.
+func (s *simplifier) block(blocks ...*core.Block) {
+	outer, mark := s.Block, len(s.scope)
+	for _, b := range blocks {
+		ops := b.Ops
+		s.Block, b.Ops = b, make([]*core.Op, 0, len(ops))
+		s.ops(ops)
+		s.replaced.Apply(b.Yield)
+	}
+	for _, key := range s.scope[mark:] {
+		delete(s.seen, key)
+	}
+	s.Block, s.scope = outer, s.scope[:mark]
+}
+
+func (s *simplifier) ops(ops []*core.Op) {
+	for _, op := range ops {
+		s.replaced.Apply(op.Args)
+		s.Pos, s.Origin = op.Pos, op.Origin
+		for i, v := range s.op(op) {
+			if v != op.Results[i] {
+				s.replaced.Set(op.Results[i], v)
+			}
+		}
+	}
+}
+
+// op appends op or something simpler, and returns the values of its results.
+func (s *simplifier) op(op *core.Op) []*core.Value {
+	switch {
+	case op.Code == core.If:
+		return s.branch(op)
+	case op.Code == core.Loop:
+		return s.loop(op)
+	case op.Code == core.ExitIf && op.Args[0].Is(0):
+		return nil
+	case op.Code.IsPure():
+		if values := s.fold(op); values != nil {
+			return values
+		}
+		return s.share(op)
+	case op.Code == core.Load && s.fixed[op.Mem]:
+		if v := s.constantLoad(op); v != nil {
+			return []*core.Value{v}
+		}
+		return s.share(op)
+	}
+	for _, inner := range op.Blocks {
+		// Such a block is copied elsewhere by legalization, so it shares nothing.
+		seen, scope := s.seen, s.scope
+		s.seen, s.scope = map[expression][]*core.Value{}, nil
+		s.block(inner)
+		s.seen, s.scope = seen, scope
+	}
+	s.Block.Ops = append(s.Block.Ops, op)
+	return op.Results
+}
+
+// share appends op unless an earlier op computes the same.
+func (s *simplifier) share(op *core.Op) []*core.Value {
+	key := expression{
+		mem: op.Mem, imm: op.Imm, result: op.Result().Type,
+		flags: op.Flags, code: op.Code, results: uint8(len(op.Results)),
+	}
+	if copy(key.args[:], op.Args) == len(op.Args) {
+		if op.Code.Commutes() && key.args[0].ID > key.args[1].ID {
+			key.args[0], key.args[1] = key.args[1], key.args[0]
+		}
+		if values, ok := s.seen[key]; ok {
+			return values
+		}
+		s.seen[key] = op.Results
+		s.scope = append(s.scope, key)
+	}
+	s.Block.Ops = append(s.Block.Ops, op)
+	return op.Results
+}
+
+// emit is Builder.Emit for rules: what it adds is simplified in turn.
+func (s *simplifier) emit(code core.Code, result core.Type, args ...*core.Value) *core.Value {
+	op := &core.Op{Code: code, Args: args, Results: []*core.Value{s.Kernel.NewValue(result)}, Pos: s.Pos, Origin: s.Origin}
+	op.Result().Def = op
+	// A long chain of ops that each invite a rule must not cost its length at every link.
+	const maxDepth = 8
+	if s.depth == maxDepth {
+		return s.share(op)[0]
+	}
+	s.depth++
+	v := s.op(op)[0]
+	s.depth--
+	return v
+}
+
+func (s *simplifier) branch(op *core.Op) []*core.Value {
+	cond := op.Args[0]
+	if truth, ok := cond.Const(); ok {
+		taken := op.Blocks[1-truth]
+		s.ops(taken.Ops)
+		return s.replaced.Map(taken.Yield)
+	}
+	then, otherwise := op.Blocks[0], op.Blocks[1]
+	s.block(then)
+	s.block(otherwise)
+	s.Pos, s.Origin = op.Pos, op.Origin
+	empty := len(then.Ops)+len(otherwise.Ops) == 0 &&
+		!slices.ContainsFunc(op.Results, func(v *core.Value) bool { return v.Type.IsMatrix() })
+	if !empty {
+		s.Block.Ops = append(s.Block.Ops, op)
+	}
+	values := slices.Clone(op.Results)
+	for i, v := range then.Yield {
+		if empty || v == otherwise.Yield[i] {
+			values[i] = s.emit(core.Select, v.Type, cond, v, otherwise.Yield[i])
+		}
+	}
+	return values
+}
+
+func (s *simplifier) loop(op *core.Op) []*core.Value {
+	test, body := op.Blocks[0], op.Blocks[1]
+	for i, arg := range test.Args {
+		if next := s.replaced.Get(body.Yield[i]); next == arg || next == op.Args[i] {
+			s.replaced.Set(arg, op.Args[i])
+		}
+	}
+	s.block(test, body)
+	s.Block.Ops = append(s.Block.Ops, op)
+	values := slices.Clone(op.Results)
+	for i, v := range test.Yield[1:] {
+		if v.IsConst() {
+			values[i] = v
+		}
+	}
+	return values
+}

@@ -1,0 +1,137 @@
+package opt
+
+import "github.com/vkrun/vkrun/internal/compile/core"
+
+const (
+	maxTrips = 64
+	// maxUnrolled bounds the ops that one loop becomes. It takes in the inner loop of
+	// a register-tiled matmul, and stays within a GPU's instruction cache.
+	maxUnrolled = 6000
+	// maxSynchronized is the same for a loop with a barrier, which gains only when
+	// it is a short ladder of reduction steps.
+	maxSynchronized = 600
+	// maxGrowth bounds what a kernel gains in all, so that compile time stays linear.
+	maxGrowth = 40000
+)
+
+// Unroll replaces each short loop whose number of turns is known by copies of its body.
+func Unroll(k *core.Kernel) {
+	budget := maxGrowth
+	// Unrolling an outer loop can make an inner loop's bounds constant.
+	for range 3 {
+		before := budget
+		u := unroller{facts: core.Analyze(k), budget: &budget}
+		k.Rewrite(u.unroll)
+		if budget == before {
+			return
+		}
+		Simplify(k)
+		DeadCode(k)
+	}
+}
+
+type unroller struct {
+	facts  *core.Facts
+	budget *int
+	copies core.Substitution
+}
+
+func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+	if op.Code != core.Loop {
+		return nil, false
+	}
+	test, body := op.Blocks[0], op.Blocks[1]
+	limit := min(maxUnrolled, *u.budget)
+	if contains(body, func(op *core.Op) bool { return op.Code == core.Barrier }) {
+		limit = min(limit, maxSynchronized)
+	}
+	turn := size(test) + size(body) + 1
+	most := min(maxTrips, limit/turn)
+	trips, ok := u.countedTrips(op)
+	if !ok {
+		trips, ok = simulatedTrips(op, most)
+	}
+	if !ok || trips > most {
+		return nil, false
+	}
+	*u.budget -= trips*turn + 1
+	carried := op.Args
+	for range trips {
+		b.Inline(test, carried, &u.copies)
+		carried = b.Inline(body, nil, &u.copies)
+	}
+	return b.Inline(test, carried, &u.copies)[1:], true
+}
+
+// countedTrips counts the turns of a loop with constant end and step. The start
+// may vary, as an invocation's id does, if every start gives the same count.
+func (u *unroller) countedTrips(op *core.Op) (int, bool) {
+	for _, c := range op.Counters() {
+		if c.End == nil {
+			continue
+		}
+		end, okEnd := c.End.Const()
+		step, okStep := c.Step.Const()
+		half := c.Value.Type.Mask() >> 1
+		if !okEnd || !okStep || step == 0 || end > half || step > half-end || !u.facts.NonNegative(c.Start) {
+			continue
+		}
+		from := func(start uint64) uint64 { return (end - min(start, end) + step - 1) / step }
+		_, least := splitOffset(c.Start)
+		if base, _ := splitOffset(c.Start); base != nil && (least > half || !u.facts.NonNegative(base)) {
+			least = 0
+		}
+		if trips := from(least); trips == from(u.facts.Max(c.Start)) {
+			return int(min(trips, maxTrips+1)), true
+		}
+	}
+	return 0, false
+}
+
+// simulatedTrips runs the integer ops of a loop that constants decide, for at most limit turns.
+func simulatedTrips(op *core.Op, limit int) (int, bool) {
+	test, body := op.Blocks[0], op.Blocks[1]
+	known, carried := constants{}, op.Args
+	for trips := 0; trips <= limit; trips++ {
+		next := constants{}
+		for i, v := range carried {
+			if n, ok := known.get(v); ok {
+				next[test.Args[i]] = n
+			}
+		}
+		known, carried = next, body.Yield
+		known.run(test)
+		if more, ok := known.get(test.Yield[0]); !ok || more == 0 {
+			return trips, ok
+		}
+		known.run(body)
+	}
+	return 0, false
+}
+
+// constants holds the values that are known in one turn of a loop.
+type constants map[*core.Value]uint64
+
+func (c constants) get(v *core.Value) (uint64, bool) {
+	if n, ok := v.Const(); ok {
+		return n, true
+	}
+	n, ok := c[v]
+	return n, ok
+}
+
+func (c constants) run(b *core.Block) {
+	for _, op := range b.Ops {
+		if len(op.Args) != 2 {
+			continue
+		}
+		x, okX := c.get(op.Args[0])
+		y, okY := c.get(op.Args[1])
+		if !okX || !okY {
+			continue
+		}
+		if n, ok := core.EvalBinary(op.Code, op.Args[0].Type, x, y); ok {
+			c[op.Result()] = n
+		}
+	}
+}
