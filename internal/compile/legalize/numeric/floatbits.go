@@ -1,0 +1,45 @@
+package numeric
+
+import (
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// EmulateFloats replaces bf16, and f16 where the target lacks Float16, with i16.
+// It follows [ExpandMath], which leaves no arithmetic on those types.
+func EmulateFloats(k *core.Kernel, t *target.Target) error {
+	e := floatBits{t}
+	for _, m := range k.Memories {
+		m.Elem = e.held(m.Elem)
+	}
+	return retype(k, e)
+}
+
+// floatBits holds a 16-bit float as its bits.
+type floatBits struct{ target *target.Target }
+
+func (e floatBits) holder(t core.Type) (core.Type, int) {
+	if t.IsFloat() && t.Bits == 16 && !supports(e.target, t) {
+		return core.I16, 1
+	}
+	return t, 0
+}
+
+func (e floatBits) held(t core.Type) core.Type {
+	part, _ := e.holder(t)
+	return part
+}
+
+func (e floatBits) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, bool) {
+	results := core.Types(op.Results)
+	for i, t := range results {
+		results[i] = e.held(t)
+	}
+	switch op.Code {
+	case core.Bitcast:
+		return []value{args[0][0].bitcast(results[0])}, true
+	case core.Load, core.Store, core.AtomicLoad, core.Atomic, core.Split, core.Join, core.ReadParam:
+		return reissue(b, op, lowParts(args), results...), op.Combine == core.Invalid
+	}
+	return nil, false
+}

@@ -1,0 +1,59 @@
+// Package numeric rewrites arithmetic into what a target can compute correctly.
+//
+// Its passes take core IR to core IR, each in linear time, and run in this order:
+//
+//   - [ExpandMath] leaves only float ops that the driver is bound to get right;
+//   - [EmulateFloats] turns the float types that the target lacks into their bits;
+//   - [ExpandIntegers] leaves only integer ops that have an instruction;
+//   - [WidenIntegers] holds the widths that the target lacks in wider ones;
+//   - [SplitInt64] holds 64-bit integers in pairs of words.
+//
+// Memory legalization belongs between the second and the third. The error of
+// each float op is stated in docs/precision.md.
+package numeric
+
+//go:generate go run ./gentables
+
+import (
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// supports reports whether the target can compute with a scalar type.
+func supports(t *target.Target, typ core.Type) bool {
+	switch typ {
+	case core.Bool, core.I32, core.F32:
+		return true
+	case core.I8:
+		return t.Has(target.Int8)
+	case core.I16:
+		return t.Has(target.Int16)
+	case core.I64:
+		return t.Has(target.Int64)
+	case core.F16:
+		return t.Has(target.Float16)
+	case core.F64:
+		return t.Has(target.Float64)
+	}
+	return false
+}
+
+// container returns the narrower of I32 and I64 that holds an integer type.
+func container(t core.Type) core.Type {
+	if t.Bits <= 32 {
+		return core.I32
+	}
+	return core.I64
+}
+
+// findType returns the first type that an op takes or gives and that matches.
+func findType(op *core.Op, matches func(core.Type) bool) (core.Type, bool) {
+	for _, list := range [][]*core.Value{op.Args, op.Results} {
+		for _, v := range list {
+			if matches(v.Type) {
+				return v.Type, true
+			}
+		}
+	}
+	return core.Type{}, false
+}
