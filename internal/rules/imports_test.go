@@ -1,0 +1,111 @@
+package rules
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/testenv"
+)
+
+const module = "github.com/vkrun/vkrun/"
+
+// mayImport lists, for a folder and all below it, the project's other folders
+// that it may import. The longest folder that matches decides. Tests are exempt.
+var mayImport = map[string][]string{
+	"cmd":        {"compiler", "runtime", "vkhost", "kernels", "internal"},
+	"compiler":   {"internal"},
+	"runtime":    {"compiler", "vkhost", "internal"},
+	"benchmarks": {"compiler", "runtime", "vkhost", "kernels"},
+	"examples":   {"compiler", "runtime", "vkhost", "kernels"},
+	"vkhost":     nil,
+	"kernels":    nil,
+
+	"internal":         {"internal"},
+	"internal/engine":  {"internal", "vkhost"},
+	"internal/testenv": {"vkhost"},
+	"internal/diag":    nil,
+	"internal/target":  nil,
+	"internal/abi":     nil,
+	"internal/clhost":  nil,
+	"internal/mlir":    {"internal/diag"},
+	"internal/compile": {"internal/diag", "internal/mlir", "internal/target", "internal/abi", "internal/spv"},
+	// The reference shares nothing with the compiler, or a mistake in common would pass unseen.
+	"internal/reference": {"internal/diag", "internal/mlir"},
+}
+
+// onlyImporters confines the packages that bring in C or belong to tests.
+var onlyImporters = map[string][]string{
+	"C":                           {"vkhost", "internal/clhost", "cmd/vkrun/internal/view/window"},
+	"github.com/vulkan-go/vulkan": {"vkhost"},
+	"github.com/go-gl":            {"cmd/vkrun/internal/view/window"},
+	module + "internal/testenv":   {"internal/testenv"},
+}
+
+func within(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(f string) bool { return name == f || strings.HasPrefix(name, f+"/") })
+}
+
+func allowed(folder, imported string) bool {
+	for confined, importers := range onlyImporters {
+		if within(imported, confined) && !within(folder, importers...) {
+			return false
+		}
+	}
+	ours, ok := strings.CutPrefix(imported, module)
+	if !ok {
+		return true
+	}
+	for rule := folder; rule != "."; rule = path.Dir(rule) {
+		if others, ok := mayImport[rule]; ok {
+			return within(ours, rule) || within(ours, others...)
+		}
+	}
+	return false
+}
+
+func TestRulesForbid(t *testing.T) {
+	assert.False(t, allowed("internal/reference/exec", module+"internal/compile/core"))
+	assert.False(t, allowed("internal/engine", "github.com/vulkan-go/vulkan"))
+	assert.False(t, allowed("vkhost", module+"internal/diag"))
+	assert.False(t, allowed("compiler", "C"))
+	assert.False(t, allowed("unlisted", module+"compiler"))
+	assert.True(t, allowed("internal/mlir/outline", module+"internal/mlir"))
+}
+
+func TestImports(t *testing.T) {
+	root := os.DirFS(testenv.Root())
+	files := 0
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata"):
+			return fs.SkipDir
+		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		source, err := fs.ReadFile(root, name)
+		require.NoError(t, err)
+		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
+		require.NoError(t, err)
+		files++
+		for _, spec := range file.Imports {
+			imported, err := strconv.Unquote(spec.Path.Value)
+			require.NoError(t, err)
+			assert.True(t, allowed(path.Dir(name), imported), "%s may not import %s", name, imported)
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Positive(t, files)
+}

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs every linter, on tests and the windowed build too, and fails if any does.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+PATH=$PWD/.tools/bin:$PATH
+
+status=0
+check() {
+	echo "+ $*"
+	"$@" || status=1
+}
+
+check golangci-lint run --build-tags window ./...
+check go vet ./...
+check go build ./...
+check env CGO_ENABLED=0 go build ./compiler ./internal/reference
+
+mapfile -t python < <(git ls-files '*.py')
+if ((${#python[@]} > 0)); then
+	check ruff check --no-cache "${python[@]}"
+	check mypy --cache-dir /dev/null --strict --ignore-missing-imports "${python[@]}"
+fi
+
+mapfile -t shell < <(git ls-files '*.sh' '*.sbatch' .ci/run)
+check shellcheck "${shell[@]}"
+exit $status

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Installs tools that are newer than the system's from conda-forge into .tools.
+# Usage: tools.sh [--if-possible] spirv|lint|lavapipe|pocl...
+set -eu
+cd "$(dirname "$0")/.."
+
+say() { echo "tools: $*" >&2; }
+
+required=true
+if [ "${1:-}" = --if-possible ]; then
+	required=false
+	shift
+fi
+
+give_up() {
+	if $required; then
+		say "$1"
+		exit 1
+	fi
+	say "$1; the tests that need it will be skipped"
+}
+
+for name; do
+	programs=
+	case $name in
+	spirv) packages='spirv-tools=2026.2' programs='spirv-val spirv-dis spirv-as' ;;
+	lint) packages='golangci-lint=2.12.2 ruff=0.16.9 mypy=2.3.0' programs='golangci-lint ruff mypy' ;;
+	lavapipe) packages='mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341.0' ;;
+	pocl) packages='pocl=7.1' ;;
+	*) say "unknown tool $name" && exit 2 ;;
+	esac
+	prefix=$PWD/.tools/$name
+	if [ "$(cat "$prefix/.packages" 2>/dev/null)" = "$packages" ]; then
+		continue
+	fi
+	if ! command -v micromamba >/dev/null 2>&1; then
+		give_up "micromamba is not installed, so $packages cannot be"
+		continue
+	fi
+	say "installing $packages from conda-forge into .tools/$name"
+	rm -rf "$prefix"
+	# shellcheck disable=SC2086 # the packages are split into words
+	if ! micromamba create -q -y -p "$prefix" -c conda-forge $packages; then
+		give_up "could not install $packages"
+		continue
+	fi
+	mkdir -p .tools/bin
+	for program in $programs; do
+		ln -sf "../$name/bin/$program" .tools/bin/
+	done
+	echo "$packages" >"$prefix/.packages"
+done
