@@ -1,0 +1,77 @@
+package array
+
+import (
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// MaxShown is the most elements that Show writes out. Of a larger array it
+// shows the ends of each dimension.
+const MaxShown = 1 << 16
+
+// Show writes a value as nested lists, a row to a line.
+func Show(v reference.Value) (text string, whole bool) {
+	s := shower{view: viewOf(v)}
+	if Count(s.view.Sizes) > MaxShown {
+		s.edge = 3
+	}
+	s.dimension(0, start(s.view))
+	return s.out.String(), s.edge == 0
+}
+
+type shower struct {
+	view  *reference.View
+	edge  int64 // how many to show at each end; zero shows all
+	shown int
+	out   strings.Builder
+}
+
+func (s *shower) dimension(d int, at int64) {
+	sizes := s.view.Sizes
+	if d == len(sizes) {
+		s.element(s.view.Buffer.Data[at:])
+		return
+	}
+	separator := ", "
+	if d < len(sizes)-1 {
+		separator = ",\n" + strings.Repeat(" ", d+1)
+	}
+	s.out.WriteByte('[')
+	for i := int64(0); i < sizes[d] && Count(sizes) > 0; i++ {
+		if i > 0 {
+			s.out.WriteString(separator)
+		}
+		if s.shown >= MaxShown {
+			s.out.WriteString("...")
+			break
+		}
+		if s.edge > 0 && i == s.edge && sizes[d] > 2*s.edge {
+			s.out.WriteString("..." + separator)
+			i = sizes[d] - s.edge
+		}
+		s.dimension(d+1, at+i*s.view.Strides[d]*int64(reference.ElemSize(s.view.Elem)))
+	}
+	s.out.WriteByte(']')
+}
+
+func (s *shower) element(data []byte) {
+	s.shown++
+	scalar, lanes := Leaf(s.view.Elem)
+	size := reference.ElemSize(scalar)
+	parts := make([]string, lanes)
+	for i := range parts {
+		parts[i] = Format(scalar, Load(data[i*size:], size))
+	}
+	switch {
+	case s.view.Elem == scalar:
+		s.out.WriteString(parts[0])
+	case s.view.Elem.Kind == mlir.KindComplex && strings.ContainsAny(parts[1][:1], "+-"):
+		s.out.WriteString(parts[0] + parts[1] + "i")
+	case s.view.Elem.Kind == mlir.KindComplex:
+		s.out.WriteString(parts[0] + "+" + parts[1] + "i")
+	default:
+		s.out.WriteString("(" + strings.Join(parts, ", ") + ")")
+	}
+}

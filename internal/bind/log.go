@@ -1,0 +1,122 @@
+package bind
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+const (
+	// MaxLogBytes bounds the records that one launch prints.
+	MaxLogBytes = 32 << 20
+	// firstLogWords is small, since most logs stay empty: a launch that fills
+	// it is repeated with more room.
+	firstLogWords = 1 << 12
+)
+
+func emptyLog(capacity int) []byte {
+	data := make([]byte, 4*(abi.LogHeaderWords+capacity))
+	binary.LittleEndian.PutUint32(data[4*abi.LogCapacityWord:], uint32(capacity))
+	return data
+}
+
+func (e *execution) growLog() {
+	e.log.Host.Data = emptyLog(MaxLogBytes / 4)
+	e.log.Bytes = int64(len(e.log.Host.Data))
+}
+
+// runLogged runs the steps of a kernel that has a log, and reads the log.
+func (e *execution) runLogged(pipeline device.Pipeline, steps []device.Step) error {
+	records, cut, err := e.runAndDecode(steps)
+	repeatable := !slices.ContainsFunc(e.Memories, func(m *Memory) bool { return m.resident != nil && m.Writes })
+	if err == nil && cut && repeatable {
+		e.free()
+		e.growLog()
+		if steps, err = e.launchSteps(pipeline); err == nil {
+			records, cut, err = e.runAndDecode(steps)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	e.result.LogCut = cut
+	e.result.Log, err = e.interpret(records)
+	return err
+}
+
+func (e *execution) runAndDecode(steps []device.Step) (records []abi.Record, cut bool, err error) {
+	data := make([]byte, e.log.Bytes)
+	buffer := e.buffers[slices.Index(e.Memories, e.log)]
+	if err := e.run(append(steps, device.Download{From: buffer, Data: data})...); err != nil {
+		return nil, false, err
+	}
+	words := make([]uint32, len(data)/4)
+	for i := range words {
+		words[i] = binary.LittleEndian.Uint32(data[4*i:])
+	}
+	if records, cut, err = e.Code.Kernel.Log.Decode(words); err != nil {
+		return nil, false, diag.From(err, diag.Device).Hint("the kernel may have written outside its buffers; --check full finds that")
+	}
+	return records, cut, nil
+}
+
+// interpret gives records the form that the reference's have, so that one piece
+// of code prints both.
+func (e *execution) interpret(records []abi.Record) ([]reference.Record, error) {
+	ops := map[*abi.Format]*mlir.Op{}
+	block := e.launch.Block
+	out := make([]reference.Record, len(records))
+	for i, r := range records {
+		op := ops[r.Format]
+		if op == nil {
+			if op = findOp(e.launch.Kernel, r.Format); op == nil {
+				return nil, diag.Errorf(e.launch.Kernel.Pos, diag.Internal, "the log has a record of line %d, where nothing prints", r.Format.Line)
+			}
+			ops[r.Format] = op
+		}
+		id := int(r.Invocation)
+		out[i] = reference.Record{
+			Op:         op,
+			Workgroup:  [3]int{int(r.Workgroup[0]), int(r.Workgroup[1]), int(r.Workgroup[2])},
+			Invocation: [3]int{id % block[0], id / block[0] % block[1], id / (block[0] * block[1])},
+		}
+		if op.Code == mlir.GPUPrintf {
+			out[i].Args = printed(op, r)
+		}
+	}
+	return out, nil
+}
+
+func findOp(kernel *mlir.Op, format *abi.Format) *mlir.Op {
+	root := kernel
+	for root.Parent() != nil {
+		root = root.Parent()
+	}
+	for op := range root.Walk() {
+		if (op.Code == mlir.GPUPrintf || op.Code == mlir.CFAssert) && op.Pos.Line() == format.Line && op.Pos.Column() == format.Column {
+			return op
+		}
+	}
+	return nil
+}
+
+// printed groups the scalars of a record into the operands of its gpu.printf.
+func printed(op *mlir.Op, r abi.Record) []reference.Value {
+	args := make([]reference.Value, len(op.Operands))
+	next := 0
+	for i, operand := range op.Operands {
+		args[i].Type = operand.Type
+		scalar, lanes := array.Leaf(operand.Type)
+		for ; len(args[i].Bits) < lanes && next < len(r.Values); next++ {
+			bits := uint64(array.SignExtend(r.Values[next], r.Format.Values[next].Bits))
+			args[i].Bits = append(args[i].Bits, array.ValueBits(scalar, bits))
+		}
+	}
+	return args
+}

@@ -1,0 +1,272 @@
+// Package bind carries a launch out on a device: it lays the arguments out as
+// a kernel's ABI says, moves them there and back, and reads the kernel's log.
+package bind
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// Launch is a launch as written, and the code that is to carry it out.
+type Launch struct {
+	reference.Launch
+	Code *device.Code
+	// Views has the memory of each global that the kernel can change, by name.
+	Views map[string]*reference.View
+	// Resident holds the buffers that are on the device already and stay there.
+	// They have no host data.
+	Resident map[*reference.Buffer]Resident
+}
+
+// Resident is memory that lives on the device.
+type Resident struct {
+	Buffer device.Buffer
+	Bytes  int64
+}
+
+// Memory is one buffer of a launch. Arguments that alias share one.
+type Memory struct {
+	Host *reference.Buffer
+	// Bytes is its size on the device.
+	Bytes int64
+	// Reads and Writes say what the code may do with it.
+	Reads, Writes bool
+
+	codec    codec
+	resident device.Buffer
+	internal bool // made here, to pass scalars or to take the log
+}
+
+// Plan is a launch that has been laid out for one device.
+type Plan struct {
+	Code     *device.Code
+	Memories []*Memory
+
+	launch   Launch
+	info     device.Info
+	grid     [3]int64
+	bindings []binding
+	fields   []uint64
+	log      *Memory
+}
+
+type binding struct {
+	memory int
+	offset int64
+}
+
+// NewPlan checks that a launch fits the code and the device, and lays it out.
+func NewPlan(l Launch, info device.Info) (*Plan, error) {
+	k := l.Code.Kernel
+	p := &Plan{Code: l.Code, launch: l, info: info}
+	p.grid = k.Dispatch([3]int64{int64(l.Grid[0]), int64(l.Grid[1]), int64(l.Grid[2])})
+	if _, splits := k.BaseWorkgroupOffset(); !splits && !Fits(p.grid, info) {
+		return nil, diag.Errorf(l.Kernel.Pos, diag.Device, "the grid %s is larger than the device's limit of %s, and this binary cannot be run in parts",
+			array.FormatShape(p.grid[:]), array.FormatShape(info.Grid[:]))
+	}
+	for i, arg := range k.Args {
+		if err := p.addArgument(i, arg.Buffer); err != nil {
+			return nil, err
+		}
+	}
+	for _, global := range k.Globals {
+		view := l.Views[global.Name]
+		if view == nil {
+			return nil, diag.Errorf(l.Kernel.Pos, diag.Internal, "the code uses a global @%s that the kernel does not", global.Name)
+		}
+		if err := p.addView(l.Kernel.Pos, view, &global.Buffer, 0); err != nil {
+			return nil, err
+		}
+	}
+	p.addFields()
+	if k.Log != nil {
+		p.log = p.addInternal(emptyLog(firstLogWords))
+		p.log.Writes = true
+	}
+	return p, p.checkSizes()
+}
+
+// Fits reports whether a device takes a grid in one dispatch.
+func Fits(grid [3]int64, info device.Info) bool {
+	return grid[0] <= info.Grid[0] && grid[1] <= info.Grid[1] && grid[2] <= info.Grid[2]
+}
+
+func (p *Plan) addArgument(i int, buffer *abi.Buffer) error {
+	if buffer == nil {
+		return nil
+	}
+	value, param := p.launch.Args[i], p.launch.Kernel.Params()[i]
+	if value.View == nil {
+		p.addInternal(packScalars(value, buffer.ElementBits))
+		return nil
+	}
+	if param.Type.Kind == mlir.KindPointer {
+		// The host's bytes are passed as they are, whatever the kernel reads them as.
+		raw := *value.View
+		raw.Elem = mlir.I8
+		return p.addView(param.Pos, &raw, &abi.Buffer{ElementBits: 8, Access: buffer.Access}, p.bindingOffset(i))
+	}
+	return p.addView(param.Pos, value.View, buffer, p.bindingOffset(i))
+}
+
+// bindingOffset is where argument i's binding starts in its buffer. It is zero
+// unless the data starts later and the code has no field to say so.
+func (p *Plan) bindingOffset(i int) int64 {
+	for _, field := range p.Code.Kernel.Fields {
+		if field.Kind == abi.Base && field.Arg == i {
+			return 0
+		}
+	}
+	return p.launch.Args[i].View.ByteShift
+}
+
+// packScalars returns the buffer in which upstream's ABI passes a value.
+func packScalars(value reference.Value, bits int) []byte {
+	size := max(bits/8, 1)
+	data := make([]byte, len(value.Bits)*size)
+	for lane, word := range value.Bits {
+		array.Store(data[lane*size:], size, word)
+	}
+	return data
+}
+
+func (p *Plan) addInternal(data []byte) *Memory {
+	m := &Memory{Host: &reference.Buffer{Data: data}, Bytes: int64(len(data)), Reads: true, internal: true}
+	p.bindings = append(p.bindings, binding{memory: len(p.Memories)})
+	p.Memories = append(p.Memories, m)
+	return m
+}
+
+func (p *Plan) addView(pos diag.Pos, view *reference.View, buffer *abi.Buffer, offset int64) error {
+	c := newCodec(view.Elem, buffer.ElementBits)
+	index := p.memoryOf(view.Buffer, c)
+	m := p.Memories[index]
+	scalar, _ := array.Leaf(view.Elem)
+	switch {
+	case m.codec != c:
+		return diag.Errorf(pos, diag.Input, "%s is passed as %s and as another type, and the two have different layouts on the device",
+			view.Buffer.Name, view.Elem).Hint("give each a buffer of its own")
+	case m.resident != nil && !c.isRaw():
+		return diag.Errorf(pos, diag.Input, "a buffer that stays on the device cannot hold %s, which has another width there", view.Elem).
+			Hint("pass a slice, or use i32 or i64")
+	case view.ByteShift%int64(reference.ElemSize(scalar)) != 0:
+		return diag.Errorf(pos, diag.Input, "this view starts at byte %d of %s, which is not aligned for %s", view.ByteShift, view.Buffer.Name, scalar)
+	case c.deviceBytes(offset)%max(p.info.BindingAlign, 1) != 0:
+		return diag.Errorf(pos, diag.Device, "this view starts at byte %d of %s, and the device binds buffers at multiples of %d",
+			offset, view.Buffer.Name, p.info.BindingAlign)
+	}
+	if value, found := c.firstTooWide(view); found {
+		d := diag.Errorf(pos, diag.Input, "%s holds %d, which does not fit in the %d bits that %s has on the device", view.Buffer.Name, value, c.bits, scalar)
+		if scalar == mlir.Index {
+			d = d.Hint("add --index-bits 64")
+		}
+		return d
+	}
+	m.Reads = m.Reads || buffer.Access == abi.Read || buffer.Access == abi.ReadWrite
+	m.Writes = m.Writes || buffer.Access.Writes()
+	p.bindings = append(p.bindings, binding{index, c.deviceBytes(offset)})
+	return nil
+}
+
+func (p *Plan) memoryOf(host *reference.Buffer, c codec) int {
+	for i, m := range p.Memories {
+		if m.Host == host {
+			return i
+		}
+	}
+	m := &Memory{Host: host, Bytes: c.deviceBytes(int64(len(host.Data))), codec: c}
+	if resident, ok := p.launch.Resident[host]; ok {
+		m.resident, m.Bytes = resident.Buffer, resident.Bytes
+	}
+	p.Memories = append(p.Memories, m)
+	return len(p.Memories) - 1
+}
+
+func (p *Plan) addFields() {
+	k := p.Code.Kernel
+	var spill []byte
+	if k.Spill != nil {
+		spill = p.addInternal(make([]byte, k.Spill.Bytes)).Host.Data
+	}
+	for _, field := range k.Fields {
+		value := p.fieldValue(field)
+		p.fields = append(p.fields, value)
+		if field.Spilled {
+			field.Put(spill, value)
+		}
+	}
+}
+
+func (p *Plan) fieldValue(f abi.Field) uint64 {
+	switch f.Kind {
+	case abi.BaseWorkgroup:
+		return 0
+	case abi.Grid:
+		return uint64(p.grid[f.Index])
+	}
+	arg := p.launch.Args[f.Arg]
+	switch f.Kind {
+	case abi.Size:
+		return uint64(arg.View.Sizes[f.Index])
+	case abi.Stride:
+		return uint64(arg.View.Strides[f.Index])
+	case abi.Offset:
+		return uint64(arg.View.Offset)
+	case abi.Base:
+		return uint64(Base(arg.View))
+	}
+	scalar, _ := array.Leaf(p.launch.Kernel.Params()[f.Arg].Type)
+	return array.ZeroExtend(arg.Bits[f.Index], array.Width(scalar))
+}
+
+// Base returns the scalar of its buffer at which a view's data starts.
+func Base(v *reference.View) int64 {
+	scalar, _ := array.Leaf(v.Elem)
+	return v.ByteShift / int64(reference.ElemSize(scalar))
+}
+
+func (p *Plan) checkSizes() error {
+	var total int64
+	for _, m := range p.Memories {
+		if m.Bytes > p.info.BindingBytes {
+			return TooLarge(m.Host.Name, m.Bytes, p.info)
+		}
+		total += m.Bytes
+	}
+	if p.info.MemoryBytes > 0 && total > p.info.MemoryBytes {
+		return diag.Errorf(diag.Pos{}, diag.Device, "out of device memory: the buffers take %s, and %s has %s",
+			FormatBytes(total), p.info.Name, FormatBytes(p.info.MemoryBytes)).Hint("use smaller buffers")
+	}
+	return nil
+}
+
+// TooLarge is the error for a buffer that passes the device's limit.
+func TooLarge(name string, bytes int64, info device.Info) error {
+	return diag.Errorf(diag.Pos{}, diag.Device, "%s takes %s, and the limit for one buffer on %s is %s",
+		name, FormatBytes(bytes), info.Name, FormatBytes(info.BindingBytes)).Hint("use a smaller size, or another device")
+}
+
+// FormatBytes writes a size with a binary unit.
+func FormatBytes(bytes int64) string {
+	if bytes < 1<<10 {
+		return fmt.Sprintf("%d bytes", bytes)
+	}
+	power := min(math.Ilogb(float64(bytes))/10, 4)
+	return fmt.Sprintf("%.5g %ciB", float64(bytes)/float64(int64(1)<<(10*power)), " KMGT"[power])
+}
+
+// Dispatch returns the step that runs the plan on buffers, one for each memory.
+func (p *Plan) Dispatch(pipeline device.Pipeline, buffers []device.Buffer) device.Dispatch {
+	d := device.Dispatch{Pipeline: pipeline, Fields: p.fields, Grid: p.grid}
+	for _, b := range p.bindings {
+		d.Bindings = append(d.Bindings, device.Binding{Buffer: buffers[b.memory], Offset: b.offset})
+	}
+	return d
+}

@@ -1,0 +1,162 @@
+package bind
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// pieceBytes is how much of an input is read back at a time, to see that it has
+// not changed without holding a second copy.
+const pieceBytes = 16 << 20
+
+// Result is what a launch did, beside changing the host's buffers.
+type Result struct {
+	// Time is the dispatch alone on the device's clock; without timestamps it is Wait.
+	Time time.Duration
+	// Wait is from submission to completion, and Submit the host's work around that.
+	Wait, Submit time.Duration
+	// Clobbered has the earlier contents of each input that the device changed.
+	Clobbered map[*reference.Buffer][]byte
+	Log       []reference.Record
+	// LogCut says that the log was full, and records are missing.
+	LogCut bool
+}
+
+// execution is one run of a plan.
+type execution struct {
+	*Plan
+	ctx     context.Context
+	device  device.Device
+	buffers []device.Buffer
+	result  Result
+}
+
+// Run carries the launch out and brings the host's buffers up to date. With
+// outputs nil it trusts the ABI as to which were written. Otherwise it reads all
+// back, and reports those outside outputs that changed.
+func (p *Plan) Run(ctx context.Context, d device.Device, pipeline device.Pipeline, outputs map[*reference.Buffer]bool) (Result, error) {
+	start := time.Now()
+	e := &execution{Plan: p, ctx: ctx, device: d, buffers: make([]device.Buffer, len(p.Memories))}
+	defer e.free()
+	steps, err := e.launchSteps(pipeline)
+	if err == nil && p.log != nil {
+		err = e.runLogged(pipeline, steps)
+		steps = nil
+	}
+	if err == nil {
+		err = e.readBack(steps, outputs)
+	}
+	e.result.Submit = time.Since(start) - e.result.Wait
+	return e.result, err
+}
+
+func (e *execution) free() {
+	for i, buffer := range e.buffers {
+		if buffer != nil && e.Memories[i].resident == nil {
+			buffer.Close()
+		}
+		e.buffers[i] = nil
+	}
+}
+
+// launchSteps allocates the buffers, and returns their uploads and the dispatch.
+func (e *execution) launchSteps(pipeline device.Pipeline) ([]device.Step, error) {
+	var steps []device.Step
+	for i, m := range e.Memories {
+		if e.buffers[i] = m.resident; m.resident != nil {
+			continue
+		}
+		buffer, err := e.device.NewBuffer(m.Bytes)
+		if err != nil {
+			return nil, err
+		}
+		e.buffers[i] = buffer
+		steps = append(steps, device.Upload{To: buffer, Data: m.codec.encode(m.Host.Data)})
+	}
+	return append(steps, device.Timed{e.Dispatch(pipeline, e.buffers)}), nil
+}
+
+func (e *execution) run(steps ...device.Step) error {
+	timing, err := e.device.Run(e.ctx, steps...)
+	e.result.Wait += timing.Wall
+	if len(timing.Spans) > 0 {
+		e.result.Time = timing.Spans[0]
+	} else if e.result.Time == 0 {
+		e.result.Time = timing.Wall
+	}
+	return err
+}
+
+// readBack runs the steps followed by the downloads, in one submission where it can.
+func (e *execution) readBack(steps []device.Step, outputs map[*reference.Buffer]bool) error {
+	images := make([][]byte, len(e.Memories))
+	var large []int
+	for i, m := range e.Memories {
+		isOutput := outputs[m.Host] || outputs == nil && m.Writes
+		switch {
+		case m.internal || m.resident != nil || !isOutput && outputs == nil:
+		case isOutput && m.codec.isRaw():
+			steps = append(steps, device.Download{From: e.buffers[i], Data: m.Host.Data})
+		case m.codec.isRaw() && m.Bytes > pieceBytes:
+			large = append(large, i)
+		default:
+			images[i] = make([]byte, m.Bytes)
+			steps = append(steps, device.Download{From: e.buffers[i], Data: images[i]})
+		}
+	}
+	if err := e.run(steps...); err != nil {
+		return err
+	}
+	for i, m := range e.Memories {
+		if images[i] == nil || bytes.Equal(images[i], m.codec.encode(m.Host.Data)) {
+			continue
+		}
+		if outputs != nil && !outputs[m.Host] {
+			e.clobbered(m.Host)
+		}
+		if m.codec.isRaw() {
+			copy(m.Host.Data, images[i])
+		} else {
+			m.codec.decode(m.Host.Data, images[i])
+		}
+	}
+	return e.verifyInPieces(large)
+}
+
+func (e *execution) verifyInPieces(memories []int) error {
+	if len(memories) == 0 {
+		return nil
+	}
+	scratch := make([]byte, pieceBytes)
+	for _, i := range memories {
+		host := e.Memories[i].Host
+		offset := int64(0)
+		for piece := range slices.Chunk(host.Data, pieceBytes) {
+			got := scratch[:len(piece)]
+			if err := e.run(device.Download{From: e.buffers[i], Offset: offset, Data: got}); err != nil {
+				return err
+			}
+			if !bytes.Equal(got, piece) {
+				e.clobbered(host)
+				copy(piece, got)
+			}
+			offset += pieceBytes
+		}
+	}
+	return nil
+}
+
+// clobbered keeps the contents of an input that is about to take the device's changes.
+func (e *execution) clobbered(host *reference.Buffer) {
+	if e.result.Clobbered == nil {
+		e.result.Clobbered = map[*reference.Buffer][]byte{}
+	}
+	if e.result.Clobbered[host] == nil {
+		e.result.Clobbered[host] = bytes.Clone(host.Data)
+	}
+}

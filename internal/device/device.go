@@ -1,0 +1,175 @@
+// Package device is what the engine needs of a compute device, whichever API
+// drives it. Errors that are the device's doing are diagnostics of kind diag.Device.
+package device
+
+import (
+	"context"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// The values of Info.API.
+const (
+	Vulkan    = "vulkan"
+	OpenCL    = "opencl"
+	Reference = "reference"
+)
+
+// Info describes a device.
+type Info struct {
+	// Selector is a value of --device that opens it.
+	Selector string
+	Name     string
+	API      string
+	Version  string // of the API
+	Driver   string
+	Kind     string // discrete, integrated, software, ...
+	// Software says that the processor does the work.
+	Software bool
+	// Target is what the compiler may use. It is nil for the reference, and for
+	// a device that takes no SPIR-V.
+	Target *target.Target
+
+	// Grid bounds the workgroups of a dispatch, unless the kernel has abi.BaseWorkgroup fields.
+	Grid [3]int64
+	// BindingBytes bounds one buffer, and MemoryBytes all together.
+	BindingBytes, MemoryBytes int64
+	// BindingAlign divides the offset of a Binding.
+	BindingAlign int64
+	// Timestamps says that Timed steps are measured.
+	Timestamps bool
+	// LoopLimit, unless zero, is the number of loop iterations after which the
+	// driver silently ends a kernel's loops.
+	LoopLimit int64
+}
+
+// Options say how to open a device.
+type Options struct {
+	// Selector is an index or part of a name; "" is the best device.
+	Selector string
+	// Robust keeps out-of-bounds accesses inside their buffers, where the API can.
+	Robust bool
+}
+
+// Device is an open device. It is safe for concurrent use.
+type Device interface {
+	Info() Info
+	// NewBuffer allocates memory with undefined contents. Steps may use its
+	// size rounded up to a multiple of four.
+	NewBuffer(size int64) (Buffer, error)
+	NewPipeline(ctx context.Context, code *Code) (Pipeline, error)
+	// Run does the steps in order, and returns when they or ctx have ended. It
+	// never touches the steps' slices after it has returned.
+	Run(ctx context.Context, steps ...Step) (Timing, error)
+	// Close frees the device with all that it made, without waiting for it.
+	Close() error
+}
+
+// Buffer is device memory.
+type Buffer interface{ Close() }
+
+// Pipeline is a kernel that the driver has compiled.
+type Pipeline interface {
+	Statistics() []Statistic
+	Close()
+}
+
+// Statistic is a figure from the driver's compiler, such as "Register Count".
+type Statistic struct {
+	Name  string
+	Value float64
+}
+
+// Code is one entry point of a SPIR-V binary.
+type Code struct {
+	Words  []uint32
+	Kernel *abi.Kernel
+	// Uniform holds the slots that are uniform buffers, which only other compilers use.
+	Uniform map[abi.Slot]bool
+	// Statistics asks for the figures of Pipeline.Statistics.
+	Statistics bool
+}
+
+// Slots lists the kernel's buffers: arguments, globals, the spill buffer and the log.
+func (c *Code) Slots() []abi.Slot {
+	var slots []abi.Slot
+	k := c.Kernel
+	for _, arg := range k.Args {
+		if arg.Buffer != nil {
+			slots = append(slots, arg.Buffer.Slot)
+		}
+	}
+	for _, global := range k.Globals {
+		slots = append(slots, global.Slot)
+	}
+	if k.Spill != nil {
+		slots = append(slots, k.Spill.Slot)
+	}
+	if k.Log != nil {
+		slots = append(slots, k.Log.Slot)
+	}
+	return slots
+}
+
+// A Step is an Upload, Download, Copy, Fill, Dispatch or Timed. Offsets and sizes are in bytes.
+type Step interface{ isStep() }
+
+// Upload copies Data into a buffer.
+type Upload struct {
+	To     Buffer
+	Offset int64
+	Data   []byte
+}
+
+// Download fills Data from a buffer.
+type Download struct {
+	From   Buffer
+	Offset int64
+	Data   []byte
+}
+
+// Copy copies the start of one buffer to another.
+type Copy struct {
+	To, From Buffer
+	Size     int64
+}
+
+// Fill zeroes the start of a buffer. Size is a multiple of four.
+type Fill struct {
+	To   Buffer
+	Size int64
+}
+
+// Dispatch runs a pipeline.
+type Dispatch struct {
+	Pipeline Pipeline
+	Bindings []Binding // one for each of Code.Slots
+	Fields   []uint64  // one for each of abi.Kernel.Fields; spilled ones are in their buffer already
+	Grid     [3]int64  // workgroups
+}
+
+// Binding is a buffer from an offset to its end.
+type Binding struct {
+	Buffer Buffer
+	Offset int64
+}
+
+// Timed is copies, fills and dispatches that are measured as one span.
+type Timed []Step
+
+func (Upload) isStep()   {}
+func (Download) isStep() {}
+func (Copy) isStep()     {}
+func (Fill) isStep()     {}
+func (Dispatch) isStep() {}
+func (Timed) isStep()    {}
+
+// Timing says how long a run took.
+type Timing struct {
+	// Spans has the device's time for each Timed step, or is nil without Info.Timestamps.
+	Spans []time.Duration
+	// Wall is the host's time from submission to completion.
+	Wall time.Duration
+}

@@ -1,0 +1,176 @@
+// Package vulkan puts vkhost behind the device interface.
+package vulkan
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/target"
+	"github.com/vkrun/vkrun/vkhost"
+)
+
+// lavapipeLoopLimit is where llvmpipe ends a shader's loops, counting all together.
+const lavapipeLoopLimit = 65535
+
+// List describes every Vulkan device, and what may be hiding others.
+func List(ctx context.Context) (infos []device.Info, hints []string, err error) {
+	found, err := vkhost.Devices(ctx)
+	if err != nil {
+		return nil, nil, deviceError(err)
+	}
+	for _, info := range found {
+		infos = append(infos, describe(info))
+	}
+	return infos, vkhost.Diagnose(), nil
+}
+
+// Open opens a Vulkan device.
+func Open(ctx context.Context, options device.Options) (device.Device, error) {
+	host, err := vkhost.Open(ctx, vkhost.Options{Device: options.Selector, Robust: options.Robust})
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	return &vulkanDevice{host: host, info: describe(host.Info())}, nil
+}
+
+func describe(info vkhost.Info) device.Info {
+	limits := info.Limits
+	t := target.VulkanDevice(info.Name, info.Version.Minor, info.Features)
+	t.Limits = target.Limits{
+		Block:       [3]int{int(limits.Block[0]), int(limits.Block[1]), int(limits.Block[2])},
+		Invocations: limits.Invocations, SharedBytes: limits.SharedBytes,
+		PushBytes: limits.PushBytes, StorageBuffers: limits.StorageBuffers,
+	}
+	t.Subgroup.Size = limits.SubgroupSize
+	if info.Has("subgroupSizeControl") {
+		t.Subgroup.Min, t.Subgroup.Max = limits.MinSubgroupSize, limits.MaxSubgroupSize
+	}
+	for _, m := range info.Matrices {
+		if !m.Saturating {
+			t.Matrices = append(t.Matrices, target.Matrix{M: m.M, N: m.N, K: m.K, A: m.A, B: m.B, C: m.C, Result: m.Result})
+		}
+	}
+	described := device.Info{
+		Selector: strconv.Itoa(info.Index), Name: info.Name, API: device.Vulkan, Version: info.Version.String(),
+		Driver: info.Driver, Kind: string(info.Kind), Software: info.Kind == vkhost.Software, Target: t,
+		Grid:         [3]int64{int64(limits.Grid[0]), int64(limits.Grid[1]), int64(limits.Grid[2])},
+		BindingBytes: min(limits.BindingBytes, limits.BufferBytes), MemoryBytes: limits.MemoryBytes,
+		BindingAlign: limits.BindingAlign, Timestamps: info.Has("timestamps"),
+	}
+	if strings.HasPrefix(info.Name, "llvmpipe") {
+		described.LoopLimit = lavapipeLoopLimit
+	}
+	return described
+}
+
+func deviceError(err error) error {
+	if err == nil {
+		return nil
+	}
+	d := diag.From(err, diag.Device)
+	switch {
+	case errors.Is(err, vkhost.ErrOutOfMemory):
+		return d.Hint("use smaller buffers, or end other programs that use the device")
+	case errors.Is(err, vkhost.ErrDeviceLost):
+		return d.Hint("the kernel may have run longer than the driver allows, or have left its buffers; --check full finds faults")
+	}
+	return d
+}
+
+type vulkanDevice struct {
+	host *vkhost.Device
+	info device.Info
+}
+
+func (d *vulkanDevice) Info() device.Info { return d.info }
+func (d *vulkanDevice) Close() error      { return deviceError(d.host.Close()) }
+
+func (d *vulkanDevice) NewBuffer(size int64) (device.Buffer, error) {
+	buffer, err := d.host.NewBuffer(max(size+3, 4) &^ 3)
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	return buffer, nil
+}
+
+type pipeline struct {
+	host   *vkhost.Pipeline
+	kernel *abi.Kernel
+}
+
+func (p *pipeline) Close() { p.host.Close() }
+
+func (p *pipeline) Statistics() []device.Statistic {
+	var all []device.Statistic
+	for _, s := range p.host.Statistics() {
+		all = append(all, device.Statistic(s))
+	}
+	return all
+}
+
+func (d *vulkanDevice) NewPipeline(ctx context.Context, code *device.Code) (device.Pipeline, error) {
+	k := code.Kernel
+	options := vkhost.PipelineOptions{Code: code.Words, Entry: k.Entry, PushSize: k.PushBytes, Statistics: code.Statistics}
+	if d.info.Target.Subgroup.Max != 0 {
+		options.SubgroupSize = k.SubgroupSize
+		options.FullSubgroups = k.FullSubgroups && k.SubgroupSize != 0 && k.Block[0]%k.SubgroupSize == 0 &&
+			d.host.Info().Has("computeFullSubgroups")
+	}
+	options.BaseOffset, options.Splittable = k.BaseWorkgroupOffset()
+	for _, slot := range code.Slots() {
+		options.Slots = append(options.Slots, vkhost.Slot{Set: uint32(slot.Set), Binding: uint32(slot.Binding), Uniform: code.Uniform[slot]})
+	}
+	host, err := d.host.NewPipeline(ctx, options)
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	return &pipeline{host, k}, nil
+}
+
+func (d *vulkanDevice) Run(ctx context.Context, steps ...device.Step) (device.Timing, error) {
+	timing, err := d.host.Run(ctx, translate(steps)...)
+	return device.Timing{Spans: timing.Spans, Wall: timing.Wall}, deviceError(err)
+}
+
+func translate(steps []device.Step) []vkhost.Step {
+	out := make([]vkhost.Step, len(steps))
+	for i, step := range steps {
+		switch s := step.(type) {
+		case device.Upload:
+			out[i] = vkhost.Upload{To: s.To.(*vkhost.Buffer), Offset: s.Offset, Data: s.Data}
+		case device.Download:
+			out[i] = vkhost.Download{From: s.From.(*vkhost.Buffer), Offset: s.Offset, Data: s.Data}
+		case device.Copy:
+			out[i] = vkhost.Copy{To: s.To.(*vkhost.Buffer), From: s.From.(*vkhost.Buffer), Size: s.Size}
+		case device.Fill:
+			out[i] = vkhost.Fill{To: s.To.(*vkhost.Buffer), Size: s.Size}
+		case device.Timed:
+			out[i] = vkhost.Timed(translate(s))
+		case device.Dispatch:
+			out[i] = translateDispatch(s)
+		}
+	}
+	return out
+}
+
+func translateDispatch(s device.Dispatch) vkhost.Dispatch {
+	p := s.Pipeline.(*pipeline)
+	out := vkhost.Dispatch{
+		Pipeline: p.host, Push: make([]byte, p.kernel.PushBytes),
+		Grid: [3]uint32{uint32(s.Grid[0]), uint32(s.Grid[1]), uint32(s.Grid[2])},
+	}
+	for _, b := range s.Bindings {
+		out.Bindings = append(out.Bindings, vkhost.Binding{Buffer: b.Buffer.(*vkhost.Buffer), Offset: b.Offset})
+	}
+	for i, field := range p.kernel.Fields {
+		if !field.Spilled {
+			field.Put(out.Push, s.Fields[i])
+		}
+	}
+	return out
+}
