@@ -38,7 +38,7 @@ func (e floatBits) compute(b *core.Builder, op *core.Op, args [][]value) ([]valu
 	switch op.Code {
 	case core.Bitcast:
 		return []value{args[0][0].bitcast(results[0])}, true
-	case core.Load, core.Store, core.AtomicLoad, core.Atomic, core.Split, core.Join, core.ReadParam:
+	case core.Load, core.Store, core.AtomicLoad, core.Atomic, core.Split, core.Join:
 		return reissue(b, op, lowParts(args), results...), op.Combine == core.Invalid
 	}
 	return nil, false
