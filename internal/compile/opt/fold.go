@@ -164,7 +164,7 @@ func (s *simplifier) constantLoad(op *core.Op) *core.Value {
 	t, lanes := op.Access()
 	index, ok := op.Args[0].Const()
 	width := uint64(t.Bits / 8)
-	if !ok || op.Mem.Space != core.Constant || lanes != 1 || width == 0 || index >= uint64(len(op.Mem.Init))/width {
+	if !ok || lanes != 1 || width == 0 || index >= uint64(len(op.Mem.Init))/width {
 		return nil
 	}
 	var word [8]byte

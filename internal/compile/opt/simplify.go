@@ -25,6 +25,7 @@ type simplifier struct {
 	seen     map[expression][]*core.Value
 	scope    []expression // the keys of seen, innermost block last
 	depth    int          // of rules calling rules
+	epoch    int          // changes wherever memory may have
 }
 
 // expression identifies what an op with up to three arguments computes.
@@ -32,6 +33,7 @@ type expression struct {
 	args    [3]*core.Value
 	mem     *core.Memory
 	imm     int64
+	epoch   int
 	result  core.Type
 	flags   core.Flags
 	code    core.Code
@@ -79,11 +81,17 @@ func (s *simplifier) op(op *core.Op) []*core.Value {
 			return values
 		}
 		return s.share(op)
-	case op.Code == core.Load && s.fixed[op.Mem]:
+	case op.Code == core.Load && op.Mem.Space == core.Constant:
 		if v := s.constantLoad(op); v != nil {
 			return []*core.Value{v}
 		}
 		return s.share(op)
+	case op.Mem != nil && op.Mem.Space == core.Private:
+		// Promote deals with these.
+	case op.Code == core.Load || op.Code == core.MatrixLoad:
+		return s.share(op)
+	case hasEffect(op) || op.Code == core.WorkgroupReduce:
+		s.epoch++
 	}
 	for _, inner := range op.Blocks {
 		// Such a block is copied elsewhere by legalization, so it shares nothing.
@@ -101,6 +109,9 @@ func (s *simplifier) share(op *core.Op) []*core.Value {
 	key := expression{
 		mem: op.Mem, imm: op.Imm, result: op.Result().Type,
 		flags: op.Flags, code: op.Code, results: uint8(len(op.Results)),
+	}
+	if op.Mem != nil && !s.fixed[op.Mem] {
+		key.epoch = s.epoch
 	}
 	if copy(key.args[:], op.Args) == len(op.Args) {
 		if op.Code.Commutes() && key.args[0].ID > key.args[1].ID {
@@ -163,6 +174,7 @@ func (s *simplifier) loop(op *core.Op) []*core.Value {
 			s.replaced.Set(arg, op.Args[i])
 		}
 	}
+	s.epoch++ // the body's stores come before the next turn's loads
 	s.block(test, body)
 	s.Block.Ops = append(s.Block.Ops, op)
 	values := slices.Clone(op.Results)

@@ -1,0 +1,141 @@
+// Fused attention on cooperative matrices: O = softmax(Q K^T / sqrt(D)) V, from f16 into f32.
+//
+// A workgroup takes BLOCK queries of one head, a subgroup 32 of them, and goes through
+// the keys BK at a time, so the scores never reach a buffer. The softmax runs online:
+// each invocation keeps one query's largest score and sum of weights so far, and the
+// output is scaled down whenever the largest grows. A matrix hides which lane holds
+// what, so scores and weights cross workgroup memory to meet their query's invocation.
+//
+// vkrun: -D HEADS=64 -D SEQ=4096 -D D=64 -D BLOCK=128 -D BK=32
+// vkrun: --small HEADS=2 --small SEQ=128 --small BLOCK=32 --small BK=16
+// vkrun: --grid ${SEQ / BLOCK}x${HEADS} --block ${BLOCK} --subgroup-size 32 -D STEPS=${BK * D / 8 / BLOCK}
+// vkrun: --require 'SEQ % BLOCK == 0 && SEQ % BK == 0'
+// vkrun: --require 'BLOCK % 32 == 0 && BK % 16 == 0 && D % 16 == 0 && BK * D % (8 * BLOCK) == 0'
+
+!in = memref<${HEADS}x${SEQ}x${D}xf16>
+!out = memref<${HEADS}x${SEQ}x${D}xf32>
+// Padding puts the rows of each array in different banks.
+!slice = memref<${BK}x${D + 8}xf16, #gpu.address_space<workgroup>>
+!scores = memref<${BLOCK}x${BK + 4}xf32, #gpu.address_space<workgroup>>
+!weights = memref<${BLOCK}x${BK + 8}xf16, #gpu.address_space<workgroup>>
+!factors = memref<${BLOCK}xf32, #gpu.address_space<workgroup>>
+!next = memref<${STEPS}x8xf16, #gpu.address_space<private>>
+!q = !gpu.mma_matrix<32x${D}xf16, "AOp">
+!kt = !gpu.mma_matrix<${D}x${BK}xf16, "BOp">
+!s = !gpu.mma_matrix<32x${BK}xf32, "COp">
+!p = !gpu.mma_matrix<32x${BK}xf16, "AOp">
+!v = !gpu.mma_matrix<${BK}x${D}xf16, "BOp">
+!o = !gpu.mma_matrix<32x${D}xf32, "COp">
+!row = vector<${BK}xf32>
+
+// The eight halves of a slice that an invocation moves at a step.
+#key = affine_map<(id, step) -> ((step * ${BLOCK} + id) floordiv ${D / 8})>
+#feature = affine_map<(id, step) -> (((step * ${BLOCK} + id) mod ${D / 8}) * 8)>
+
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    // Reads this invocation's part of the BK rows from `first` into registers.
+    func.func @fetch(%from: !in, %first: index, %next: !next) {
+      %id = gpu.thread_id x
+      %head = gpu.block_id y
+      affine.for %step = 0 to ${STEPS} {
+        %r = affine.apply #key(%id, %step)
+        %c = affine.apply #feature(%id, %step)
+        %v = affine.vector_load %from[%head, %first + %r, %c] : !in, vector<8xf16>
+        affine.vector_store %v, %next[%step, 0] : !next, vector<8xf16>
+      }
+      return
+    }
+
+    // Moves what was fetched into workgroup memory.
+    func.func @stage(%next: !next, %slice: !slice) {
+      %id = gpu.thread_id x
+      affine.for %step = 0 to ${STEPS} {
+        %r = affine.apply #key(%id, %step)
+        %c = affine.apply #feature(%id, %step)
+        %v = affine.vector_load %next[%step, 0] : !next, vector<8xf16>
+        affine.vector_store %v, %slice[%r, %c] : !slice, vector<8xf16>
+      }
+      return
+    }
+
+    // Multiplies each row by its query's factor: with a stride of 0, every column is the same.
+    func.func @scale_rows(%o: !o, %factors: !factors, %row: index) -> !o {
+      %by = gpu.subgroup_mma_load_matrix %factors[%row] {leadDimension = 0 : index, transpose} : !factors -> !o
+      %scaled = gpu.subgroup_mma_elementwise mulf %o, %by : (!o, !o) -> !o
+      return %scaled : !o
+    }
+
+    gpu.func @attention(%q: !in, %k: !in, %v: !in, %o: !out)
+        workgroup(%keys: !slice, %values: !slice, %scores: !scores, %weights: !weights, %factors: !factors)
+        private(%next_keys: !next, %next_values: !next) kernel {
+      %id = gpu.thread_id x
+      %subgroup = gpu.subgroup_id : index
+      %group = gpu.block_id x
+      %head = gpu.block_id y
+      %row = affine.apply affine_map<(subgroup) -> (subgroup * 32)>(%subgroup)
+      %query = affine.apply affine_map<(group, row) -> (group * ${BLOCK} + row)>(%group, %row)
+      %c0 = arith.constant 0 : index
+      %zero = arith.constant 0.0 : f32
+      %one = arith.constant 1.0 : f32
+      %lowest = arith.constant -1.0e30 : f32
+      // exp(s / sqrt(D)) is exp2(s * scale).
+      %depth = arith.constant ${D}.0 : f32
+      %log2e = arith.constant 1.44269504 : f32
+      %root = math.rsqrt %depth : f32
+      %scale = arith.mulf %root, %log2e : f32
+      %scales = vector.broadcast %scale : f32 to !row
+      %no_scores = gpu.subgroup_mma_constant_matrix %zero : !s
+      %no_output = gpu.subgroup_mma_constant_matrix %zero : !o
+      %mq = gpu.subgroup_mma_load_matrix %q[%head, %query, %c0] {leadDimension = ${D} : index} : !in -> !q
+
+      func.call @fetch(%k, %c0, %next_keys) : (!in, index, !next) -> ()
+      func.call @stage(%next_keys, %keys) : (!next, !slice) -> ()
+      gpu.barrier
+      %output, %largest, %total = affine.for %first = 0 to ${SEQ} step ${BK}
+          iter_args(%acc = %no_output, %max = %lowest, %sum = %zero) -> (!o, f32, f32) {
+        // The last turn fetches its own keys again, which saves a branch.
+        %ahead = affine.min affine_map<(first) -> (first + ${BK}, ${SEQ - BK})>(%first)
+        func.call @fetch(%k, %ahead, %next_keys) : (!in, index, !next) -> ()
+        func.call @fetch(%v, %first, %next_values) : (!in, index, !next) -> ()
+        %mk = gpu.subgroup_mma_load_matrix %keys[%c0, %c0] {leadDimension = ${D + 8} : index, transpose} : !slice -> !kt
+        %ms = gpu.subgroup_mma_compute %mq, %mk, %no_scores : !q, !kt -> !s
+        gpu.subgroup_mma_store_matrix %ms, %scores[%row, %c0] {leadDimension = ${BK + 4} : index} : !s, !scores
+        gpu.barrier
+
+        %s = vector.load %scores[%id, %c0] : !scores, !row
+        %top = vector.reduction <maxnumf>, %s fastmath<nnan, nsz> : !row into f32
+        %scaled_top = arith.mulf %top, %scale : f32
+        %new_max = arith.maxnumf %max, %scaled_top : f32
+        %shift = arith.negf %new_max : f32
+        %shifts = vector.broadcast %shift : f32 to !row
+        %exponents = vector.fma %s, %scales, %shifts : !row
+        %e = math.exp2 %exponents : !row
+        %e16 = arith.truncf %e : !row to vector<${BK}xf16>
+        vector.store %e16, %weights[%id, %c0] : !weights, vector<${BK}xf16>
+        %drop = arith.subf %max, %new_max : f32
+        %factor = math.exp2 %drop : f32
+        memref.store %factor, %factors[%id] : !factors
+        %added = vector.reduction <add>, %e : !row into f32
+        %new_sum = math.fma %sum, %factor, %added : f32
+        func.call @stage(%next_keys, %keys) : (!next, !slice) -> ()
+        func.call @stage(%next_values, %values) : (!next, !slice) -> ()
+        gpu.barrier
+
+        %kept = func.call @scale_rows(%acc, %factors, %row) : (!o, !factors, index) -> !o
+        %mp = gpu.subgroup_mma_load_matrix %weights[%row, %c0] {leadDimension = ${BK + 8} : index} : !weights -> !p
+        %mv = gpu.subgroup_mma_load_matrix %values[%c0, %c0] {leadDimension = ${D + 8} : index} : !slice -> !v
+        %new_acc = gpu.subgroup_mma_compute %mp, %mv, %kept : !p, !v -> !o
+        affine.yield %new_acc, %new_max, %new_sum : !o, f32, f32
+      }
+
+      gpu.barrier
+      %inverse = arith.divf %one, %total : f32
+      memref.store %inverse, %factors[%id] : !factors
+      gpu.barrier
+      %result = func.call @scale_rows(%output, %factors, %row) : (!o, !factors, index) -> !o
+      gpu.subgroup_mma_store_matrix %result, %o[%head, %query, %c0] {leadDimension = ${D} : index} : !o, !out
+      gpu.return
+    }
+  }
+}
