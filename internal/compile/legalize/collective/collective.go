@@ -91,7 +91,7 @@ func (l *legalizer) chooseSizes(subgroups bool) {
 		l.hardware = wanted
 	case device.Size != 0:
 		l.hardware = device.Size
-	case contains(l.kernel.Body, l.needsSize) || !l.nativeMatrices():
+	case contains(l.kernel.Body, l.needsSize), contains(l.kernel.Body, isMatrixOp) && l.nativeMatrices() == nil:
 		l.hardware = DefaultSize
 	}
 	if l.hardware == 1 {

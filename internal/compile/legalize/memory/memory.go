@@ -114,7 +114,7 @@ func (l *legalizer) needsWords(m *core.Memory) bool {
 }
 
 // rescaleMatrix counts a matrix access's index and stride in the memory's own
-// steps. A matrix op is left native only where both are aligned to matrixStep.
+// steps. A matrix op is left native only where both are aligned to MatrixAlignment.
 func (l *legalizer) rescaleMatrix(b *core.Builder, op *core.Op) {
 	elem := matrixOf(op).Elem()
 	step := wordBits
@@ -138,10 +138,9 @@ func matrixOf(op *core.Op) core.Type {
 
 // MatrixAlignment returns the number of bits that must divide the address and the
 // stride of a MatrixLoad or MatrixStore: 16 bytes, or a row if that is shorter.
-func MatrixAlignment(op *core.Op) int {
-	t := matrixOf(op)
+func MatrixAlignment(t core.Type, flags core.Flags) int {
 	run := int(t.Cols)
-	if op.Flags.Has(core.ColumnMajor) {
+	if flags.Has(core.ColumnMajor) {
 		run = int(t.Rows)
 	}
 	run *= int(t.Bits)
@@ -164,7 +163,7 @@ func elemOf(op *core.Op) core.Type {
 // width returns how many adjacent, aligned bits a memory op covers at once.
 func width(op *core.Op) int {
 	if isMatrix(op) {
-		return MatrixAlignment(op)
+		return MatrixAlignment(matrixOf(op), op.Flags)
 	}
 	elem, lanes := op.Access()
 	return int(elem.Bits) * lanes

@@ -17,35 +17,20 @@ const maxEmulatedOps = 1 << 20
 // Where the grid does not divide a matrix, the last tiles overlap. Lanes that hold
 // the same element compute and store the same value for it.
 type tiler struct {
+	pieces
 	rows, cols int // of the grid
 	facts      *core.Facts
-	held       map[*core.Value][]*core.Value // each matrix's tile, row by row
-	copies     core.Substitution
 }
 
 func (l *legalizer) emulateMatrices() error {
 	k := l.kernel
-	t := &tiler{facts: core.Analyze(k), held: map[*core.Value][]*core.Value{}}
+	t := &tiler{facts: core.Analyze(k)}
 	// A last subgroup that is cut short still has to hold whole matrices.
 	n := k.Invocations()
 	if err := t.chooseGrid(k, min(l.size, n&-n), l.size); err != nil {
 		return err
 	}
-	k.Body.Walk(func(op *core.Op) {
-		if op.Code == core.If || op.Code == core.Loop {
-			t.declare(k, op.Results, op)
-			t.declare(k, op.Blocks[0].Args, nil)
-		}
-	})
-	k.Rewrite(t.rewrite)
-	k.Body.Walk(func(op *core.Op) {
-		if op.Code == core.If || op.Code == core.Loop {
-			op.Args, op.Results = t.expand(op.Args), t.expand(op.Results)
-			for _, block := range op.Blocks {
-				block.Args, block.Yield = t.expand(block.Args), t.expand(block.Yield)
-			}
-		}
-	})
+	t.cut(k, t.lanePiece, t.rewrite)
 	return nil
 }
 
@@ -128,70 +113,30 @@ func (t *tiler) divides(m core.Type) bool {
 	return rows*cols%t.sharers(m) == 0 && rows*cols/t.sharers(m)*t.rows*t.cols == int(m.Rows)*int(m.Cols)
 }
 
-// declare makes the scalars that stand for the matrices among values.
-func (t *tiler) declare(k *core.Kernel, values []*core.Value, def *core.Op) {
-	for _, v := range values {
-		if v.Type.IsMatrix() {
-			t.fill(v, func(int) *core.Value {
-				scalar := k.NewValue(v.Type.Elem())
-				scalar.Def = def
-				return scalar
-			})
-		}
-	}
+// lanePiece says that a lane holds a matrix as the scalars of its tile, row by row.
+func (t *tiler) lanePiece(m core.Type) (core.Type, int) {
+	rows, cols := t.tile(m)
+	return m.Elem(), rows * cols
 }
 
-func (t *tiler) fill(matrix *core.Value, element func(i int) *core.Value) {
-	rows, cols := t.tile(matrix.Type)
-	held := make([]*core.Value, rows*cols)
-	for i := range held {
-		held[i] = element(i)
-	}
-	t.held[matrix] = held
-}
-
-func (t *tiler) expand(values []*core.Value) []*core.Value {
-	var scalars []*core.Value
-	for _, v := range values {
-		if v.Type.IsMatrix() {
-			scalars = append(scalars, t.held[v]...)
-		} else {
-			scalars = append(scalars, v)
-		}
-	}
-	return scalars
-}
-
-func (t *tiler) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-	switch {
-	case op.Code == core.MatrixLoad:
+func (t *tiler) rewrite(b *core.Builder, op *core.Op) *core.Value {
+	switch op.Code {
+	case core.MatrixLoad:
 		t.load(b, op)
-	case op.Code == core.MatrixStore:
+	case core.MatrixStore:
 		t.store(b, op)
-	case op.Code == core.MatrixMulAdd:
+	case core.MatrixMulAdd:
 		t.multiply(b, op)
-	case op.Code == core.MatrixSplat:
+	case core.MatrixSplat:
 		t.fill(op.Result(), func(int) *core.Value { return op.Args[0] })
-	case op.Code == core.MatrixMap:
-		t.fill(op.Result(), func(i int) *core.Value {
-			args := make([]*core.Value, len(op.Args))
-			for j, matrix := range op.Args {
-				args[j] = t.held[matrix][i]
-			}
-			return b.Inline(op.Blocks[0], args, &t.copies)[0]
-		})
-	case op.Code == core.MatrixExtract:
-		return []*core.Value{t.extract(b, op)}, true
-	case op.Code == core.MatrixInsert:
+	case core.MatrixMap:
+		t.fill(op.Result(), func(i int) *core.Value { return b.Inline(op.Blocks[0], t.at(op.Args, i), &t.copies)[0] })
+	case core.MatrixExtract:
+		return t.extract(b, op)
+	case core.MatrixInsert:
 		t.insert(b, op)
-	case op.Code == core.Select && op.Result().Type.IsMatrix():
-		t.fill(op.Result(), func(i int) *core.Value {
-			return b.Select(op.Args[0], t.held[op.Args[1]][i], t.held[op.Args[2]][i])
-		})
-	default:
-		return nil, false
 	}
-	return nil, true
+	return nil
 }
 
 // place returns this lane's row and column in the grid.
