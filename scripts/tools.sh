@@ -44,6 +44,10 @@ for name; do
 		give_up "could not install $packages"
 		continue
 	fi
+	if [ "$name" = lavapipe ]; then
+		# By its bare name, the loader would find the system's older layer.
+		sed -i 's|"libVkLayer|"../../../lib/libVkLayer|' "$prefix"/share/vulkan/explicit_layer.d/*.json
+	fi
 	mkdir -p .tools/bin
 	for program in $programs; do
 		ln -sf "../$name/bin/$program" .tools/bin/
