@@ -58,19 +58,13 @@ type Info struct {
 	SPIRV      uint32
 	Extensions []string
 
-	AddressBits    int
-	GenericAddress bool // it has the generic address space
-	ExactDivision  bool // f32 division and square root are correctly rounded
-	Block          [3]int
-	Invocations    int // in a workgroup
-	SharedBytes    int
-	ParameterBytes int
-	SubgroupSizes  []int // that a kernel can require
-	Subgroups      bool
-	BufferBytes    int64
-	MemoryBytes    int64
-	CacheBytes     int64
-	BindingAlign   int64 // the offset of a buffer argument is a multiple of this
+	ExactDivision bool // f32 division and square root are correctly rounded
+	Block         [3]int
+	Invocations   int // in a workgroup
+	SharedBytes   int
+	BufferBytes   int64
+	MemoryBytes   int64
+	BindingAlign  int64 // the offset of a buffer argument is a multiple of this
 
 	id C.clh
 }
@@ -158,25 +152,19 @@ func (p property) sizes() (sizes []int) {
 
 // The cl_device_info queries.
 const (
-	deviceType          = 0x1000
-	maxWorkGroupSize    = 0x1004
-	maxWorkItemSizes    = 0x1005
-	addressBits         = 0x100d
-	maxMemAllocSize     = 0x1010
-	maxParameterSize    = 0x1017
-	memBaseAddrAlign    = 0x1019
-	singleFPConfig      = 0x101b
-	globalMemCacheSize  = 0x101e
-	globalMemSize       = 0x101f
-	localMemSize        = 0x1023
-	deviceName          = 0x102b
-	driverVersion       = 0x102d
-	deviceVersion       = 0x102f
-	deviceExtensions    = 0x1030
-	ilVersion           = 0x105b
-	maxNumSubGroups     = 0x105c
-	genericAddressSpace = 0x1069
-	intelSubGroupSizes  = 0x4108
+	deviceType       = 0x1000
+	maxWorkGroupSize = 0x1004
+	maxWorkItemSizes = 0x1005
+	maxMemAllocSize  = 0x1010
+	memBaseAddrAlign = 0x1019
+	singleFPConfig   = 0x101b
+	globalMemSize    = 0x101f
+	localMemSize     = 0x1023
+	deviceName       = 0x102b
+	driverVersion    = 0x102d
+	deviceVersion    = 0x102f
+	deviceExtensions = 0x1030
+	ilVersion        = 0x105b
 )
 
 func describe(index int, id C.clh) Info {
@@ -190,24 +178,18 @@ func describe(index int, id C.clh) Info {
 	version, _, _ := strings.Cut(strings.TrimPrefix(get(deviceVersion).text(), "OpenCL "), " ")
 	info := Info{
 		Index: index, id: id,
-		Name:           get(deviceName).text(),
-		Driver:         get(driverVersion).text(),
-		Version:        version,
-		Software:       get(deviceType).number()&cpu != 0,
-		SPIRV:          newestSPIRV(get(ilVersion).text()),
-		Extensions:     strings.Fields(get(deviceExtensions).text()),
-		AddressBits:    int(get(addressBits).number()),
-		GenericAddress: strings.HasPrefix(version, "2.") || get(genericAddressSpace).number() != 0,
-		ExactDivision:  get(singleFPConfig).number()&correctlyRounded != 0,
-		Invocations:    int(get(maxWorkGroupSize).number()),
-		SharedBytes:    int(get(localMemSize).number()),
-		ParameterBytes: int(get(maxParameterSize).number()),
-		SubgroupSizes:  get(intelSubGroupSizes).sizes(),
-		Subgroups:      get(maxNumSubGroups).number() > 0,
-		BufferBytes:    get(maxMemAllocSize).number(),
-		MemoryBytes:    get(globalMemSize).number(),
-		CacheBytes:     get(globalMemCacheSize).number(),
-		BindingAlign:   max(get(memBaseAddrAlign).number()/8, 1),
+		Name:          get(deviceName).text(),
+		Driver:        get(driverVersion).text(),
+		Version:       version,
+		Software:      get(deviceType).number()&cpu != 0,
+		SPIRV:         newestSPIRV(get(ilVersion).text()),
+		Extensions:    strings.Fields(get(deviceExtensions).text()),
+		ExactDivision: get(singleFPConfig).number()&correctlyRounded != 0,
+		Invocations:   int(get(maxWorkGroupSize).number()),
+		SharedBytes:   int(get(localMemSize).number()),
+		BufferBytes:   get(maxMemAllocSize).number(),
+		MemoryBytes:   get(globalMemSize).number(),
+		BindingAlign:  max(get(memBaseAddrAlign).number()/8, 1),
 	}
 	copy(info.Block[:], get(maxWorkItemSizes).sizes())
 	return info

@@ -31,7 +31,7 @@ var mayImport = map[string][]string{
 	"kernels":    nil,
 
 	"internal":         {"internal"},
-	"internal/engine":  {"internal", "vkhost"},
+	"internal/device":  {"internal", "vkhost"},
 	"internal/testenv": {"vkhost"},
 	"internal/diag":    nil,
 	"internal/target":  nil,

@@ -1,0 +1,230 @@
+// Package opencl puts clhost behind the device interface.
+package opencl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/clhost"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// Selects reports whether a value of --device names an OpenCL device: it is
+// "opencl", or "opencl:" and then an index or part of a name.
+func Selects(selector string) bool {
+	api, _, _ := strings.Cut(selector, ":")
+	return strings.EqualFold(api, device.OpenCL)
+}
+
+// List describes every OpenCL device.
+func List() ([]device.Info, error) {
+	found, err := clhost.Devices()
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	var infos []device.Info
+	for _, info := range found {
+		infos = append(infos, describe(info))
+	}
+	return infos, nil
+}
+
+// Open opens the device of a selector that Selects accepts. OpenCL has no robust access.
+func Open(options device.Options) (device.Device, error) {
+	_, selector, _ := strings.Cut(options.Selector, ":")
+	host, err := clhost.Open(selector)
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	return &clDevice{host: host, info: describe(host.Info()), open: map[interface{ Close() }]struct{}{}}, nil
+}
+
+// extensionCapabilities gives the capability that each extension brings.
+// Subgroups are left to the compiler's emulation, because OpenCL does not say
+// which invocations share one.
+var extensionCapabilities = map[string]target.Capability{
+	"cl_khr_fp64":                   target.Float64,
+	"cl_khr_fp16":                   target.Float16,
+	"cl_khr_int64_extended_atomics": target.Int64Atomics,
+}
+
+func describe(info clhost.Info) device.Info {
+	described := device.Info{
+		Selector: fmt.Sprintf("%s:%d", device.OpenCL, info.Index), Name: info.Name, API: device.OpenCL,
+		Version: info.Version, Driver: info.Driver, Kind: "accelerator", Software: info.Software,
+		Grid:         [3]int64{math.MaxUint32, math.MaxUint32, math.MaxUint32},
+		BindingBytes: info.BufferBytes, MemoryBytes: info.MemoryBytes, BindingAlign: info.BindingAlign, Timestamps: true,
+	}
+	if info.Software {
+		described.Kind = "software"
+	}
+	if info.SPIRV != 0 {
+		var optional []target.Capability
+		for extension, capability := range extensionCapabilities {
+			if info.Has(extension) {
+				optional = append(optional, capability)
+			}
+		}
+		described.Target = target.OpenCLDevice(info.Name, target.Version(info.SPIRV>>8&0xff), optional...)
+		described.Target.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
+	}
+	return described
+}
+
+func deviceError(err error) error {
+	if err == nil {
+		return nil
+	}
+	d := diag.From(err, diag.Device)
+	if errors.Is(err, clhost.ErrOutOfMemory) {
+		return d.Hint("use smaller buffers, or end other programs that use the device")
+	}
+	return d
+}
+
+type clDevice struct {
+	info device.Info
+	mu   sync.Mutex // guards the rest, and all that host makes
+	host *clhost.Device
+	open map[interface{ Close() }]struct{} // buffers and kernels
+}
+
+func (d *clDevice) Info() device.Info { return d.info }
+
+func (d *clDevice) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for object := range d.open {
+		object.Close()
+	}
+	clear(d.open)
+	d.host.Close()
+	return nil
+}
+
+func (d *clDevice) release(object interface{ Close() }) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.open, object)
+	object.Close()
+}
+
+type buffer struct {
+	device *clDevice
+	host   *clhost.Buffer
+}
+
+func (b *buffer) Close() { b.device.release(b.host) }
+
+func hostBuffer(b device.Buffer) *clhost.Buffer { return b.(*buffer).host }
+
+func (d *clDevice) NewBuffer(size int64) (device.Buffer, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	host, err := d.host.NewBuffer(size)
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	d.open[host] = struct{}{}
+	return &buffer{d, host}, nil
+}
+
+type pipeline struct {
+	device *clDevice
+	host   *clhost.Kernel
+	kernel *abi.Kernel
+	slots  []abi.Slot
+}
+
+func (p *pipeline) Close()                         { p.device.release(p.host) }
+func (p *pipeline) Statistics() []device.Statistic { return nil }
+
+func (d *clDevice) NewPipeline(ctx context.Context, code *device.Code) (device.Pipeline, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	host, err := d.host.NewKernel(ctx, code.Words, code.Kernel.Entry)
+	if err != nil {
+		return nil, deviceError(err)
+	}
+	d.open[host] = struct{}{}
+	return &pipeline{d, host, code.Kernel, code.Slots()}, nil
+}
+
+func (d *clDevice) Run(ctx context.Context, steps ...device.Step) (device.Timing, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var timing device.Timing
+	start := time.Now()
+	for _, step := range steps {
+		took, err := run(ctx, step)
+		if err != nil {
+			return device.Timing{}, deviceError(err)
+		}
+		if _, ok := step.(device.Timed); ok {
+			timing.Spans = append(timing.Spans, took)
+		}
+	}
+	timing.Wall = time.Since(start)
+	return timing, nil
+}
+
+// run does one step, and returns the time that its commands took on the device.
+func run(ctx context.Context, step device.Step) (time.Duration, error) {
+	switch s := step.(type) {
+	case device.Upload:
+		return 0, hostBuffer(s.To).Write(ctx, s.Offset, s.Data)
+	case device.Download:
+		return 0, hostBuffer(s.From).Read(ctx, s.Offset, s.Data)
+	case device.Copy:
+		return hostBuffer(s.To).CopyFrom(ctx, 0, hostBuffer(s.From), 0, s.Size)
+	case device.Fill:
+		return hostBuffer(s.To).Fill(ctx, 0, s.Size, 0)
+	case device.Dispatch:
+		p := s.Pipeline.(*pipeline)
+		var grid, block [3]uint32
+		for axis := range grid {
+			grid[axis], block[axis] = uint32(s.Grid[axis]), uint32(p.kernel.Block[axis])
+		}
+		return p.host.Launch(ctx, p.arguments(s), grid, block)
+	case device.Timed:
+		var total time.Duration
+		for _, inner := range s {
+			took, err := run(ctx, inner)
+			if err != nil {
+				return 0, err
+			}
+			total += took
+		}
+		return total, nil
+	}
+	return 0, fmt.Errorf("unknown step %T", step)
+}
+
+// arguments puts the buffers and fields of a dispatch at the positions that the ABI gives them.
+func (p *pipeline) arguments(s device.Dispatch) []clhost.Arg {
+	var args []clhost.Arg
+	put := func(position int, arg clhost.Arg) {
+		args = append(args, make([]clhost.Arg, max(position+1-len(args), 0))...)
+		args[position] = arg
+	}
+	for i, b := range s.Bindings {
+		put(p.slots[i].Binding, clhost.Arg{Buffer: hostBuffer(b.Buffer), Offset: b.Offset})
+	}
+	for i, field := range p.kernel.Fields {
+		value := make([]byte, field.Bytes)
+		abi.Field{Bytes: field.Bytes}.Put(value, s.Fields[i])
+		put(field.Offset, clhost.Arg{Value: value})
+	}
+	if shared := p.kernel.DynamicShared; shared != nil {
+		put(shared.Param, clhost.Arg{Shared: shared.Bytes})
+	}
+	return args
+}
