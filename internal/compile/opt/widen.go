@@ -108,6 +108,15 @@ func (w *widener) closeLoads(r *runs, spare row) {
 }
 
 func (w *widener) closeStores(r *runs) {
+	if r.stores == nil {
+		return
+	}
+	// A store from before a run of loads began may have sunk into it.
+	if loads := r.loads[r.stores.row]; loads != nil {
+		for _, offset := range r.stores.order {
+			loads.stale[offset] = true
+		}
+	}
 	w.close(r.stores)
 	r.stores = nil
 }
@@ -138,9 +147,6 @@ func (w *widener) access(op *core.Op, r *runs) {
 	}
 	loads := r.loads[at]
 	if op.Code == core.Store {
-		if loads != nil {
-			loads.stale[offset] = true
-		}
 		r.stores = r.stores.with(at, offset, op)
 		return
 	}
@@ -163,7 +169,7 @@ func (r *run) with(at row, offset uint64, op *core.Op) *run {
 
 // close forms the packs of a run, widest first.
 func (w *widener) close(r *run) {
-	if r == nil || len(r.order) < 2 {
+	if len(r.order) < 2 {
 		return
 	}
 	for lanes := core.MaxAccessBits / int(r.elem.Bits); lanes > 1; lanes /= 2 {

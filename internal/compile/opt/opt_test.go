@@ -1,0 +1,112 @@
+package opt_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+// optimized builds a kernel over two buffers and runs every pass on it.
+func optimized(t *testing.T, grid int64, block int, build func(b *core.Builder, id *core.Value, in, out *core.Memory)) *core.Kernel {
+	t.Helper()
+	k := &core.Kernel{Name: "k", Block: [3]int{block, 1, 1}, Grid: [3]int64{grid, 1, 1}}
+	b := core.NewBuilder(k)
+	id := b.Binary(core.Add, b.BinaryInt(core.Mul, b.ID(core.GroupID, 0), int64(block)), b.ID(core.LocalID, 0))
+	build(b, id, k.AddMemory(&core.Memory{Name: "in"}), k.AddMemory(&core.Memory{Name: "out"}))
+	for _, pass := range pipeline {
+		pass(k)
+		require.NoError(t, k.Verify())
+	}
+	return k
+}
+
+func find(k *core.Kernel, code core.Code) []*core.Op {
+	var ops []*core.Op
+	k.Body.Walk(func(op *core.Op) {
+		if op.Code == code {
+			ops = append(ops, op)
+		}
+	})
+	return ops
+}
+
+func widths(k *core.Kernel, code core.Code) []int {
+	var lanes []int
+	for _, op := range find(k, code) {
+		_, n := op.Access()
+		lanes = append(lanes, n)
+	}
+	return lanes
+}
+
+// count emits a loop from 0 to n.
+func count(b *core.Builder, n int64, body func(i *core.Value)) {
+	b.For(core.SLt, b.Int(core.I32, 0), b.Int(core.I32, n), b.Int(core.I32, 1), nil, func(i *core.Value, _ []*core.Value) []*core.Value {
+		body(i)
+		return nil
+	})
+}
+
+func TestAccessesWidenAsFarAsAlignmentIsProven(t *testing.T) {
+	for stride, want := range map[int64][]int{8: {4}, 6: {2, 2}, 5: {1, 1, 1, 1}} {
+		k := optimized(t, 4, 64, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
+			count(b, 4, func(i *core.Value) {
+				index := b.Binary(core.Add, b.BinaryInt(core.Mul, id, stride), i)
+				b.Store(out, index, b.Load(in, core.F32, index))
+			})
+		})
+		assert.Equal(t, want, widths(k, core.Load), "stride %d", stride)
+		assert.Equal(t, want, widths(k, core.Store), "stride %d", stride)
+	}
+}
+
+func TestPrivateArraysBecomeRegisters(t *testing.T) {
+	k := optimized(t, 1, 64, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
+		array := b.Kernel.AddMemory(&core.Memory{Name: "array", Space: core.Private})
+		count(b, 1000, func(turn *core.Value) {
+			count(b, 3, func(i *core.Value) {
+				b.Store(array, i, b.Binary(core.Add, b.Load(array, core.I32, i), b.Load(in, core.I32, turn)))
+			})
+		})
+		b.Store(out, id, b.Load(array, core.I32, b.Int(core.I32, 2)))
+	})
+	assert.Len(t, k.Memories, 2)
+	loops := find(k, core.Loop)
+	require.Len(t, loops, 1)
+	assert.Len(t, loops[0].Args, 2, "the counter, and the one element that is used")
+}
+
+func TestInvariantsLeaveLoopsUnlessTheyCanTrap(t *testing.T) {
+	k := optimized(t, 1, 64, func(b *core.Builder, id *core.Value, _, out *core.Memory) {
+		count(b, 1000, func(i *core.Value) {
+			b.Store(out, i, b.Binary(core.Xor, b.Binary(core.Mul, id, id), b.Binary(core.UDiv, b.Int(core.I32, 7), id)))
+		})
+	})
+	body := find(k, core.Loop)[0].Blocks[1].Ops
+	assert.NotContains(t, body, find(k, core.Mul)[0])
+	assert.Contains(t, body, find(k, core.UDiv)[0])
+}
+
+func TestReshapePacksAndWidens(t *testing.T) {
+	for _, block := range []int{1, 3, 256} {
+		k := optimized(t, 1001, block, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
+			b.Store(out, id, b.Load(in, core.F32, id))
+		})
+		assert.Equal(t, [3]int{16, 1, 1}, k.Block)
+		assert.Equal(t, 64, k.PerGroup)
+		assert.Equal(t, 4, widths(k, core.Load)[0], "block %d", block)
+		assert.Equal(t, 4, widths(k, core.Store)[0], "block %d", block)
+	}
+}
+
+func TestReshapeLeavesKernelsThatCanTell(t *testing.T) {
+	k := optimized(t, 1000, 2, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
+		b.Append(&core.Op{Code: core.Barrier})
+		b.Store(out, id, b.Load(in, core.F32, id))
+	})
+	assert.Zero(t, k.PerGroup)
+	assert.Equal(t, [3]int{2, 1, 1}, k.Block)
+}
