@@ -73,6 +73,19 @@ const (
 	ReadWrite Access = "read_write"
 )
 
+// AccessOf returns the access of a kernel that does or does not read and write.
+func AccessOf(reads, writes bool) Access {
+	switch {
+	case reads && writes:
+		return ReadWrite
+	case reads:
+		return Read
+	case writes:
+		return Write
+	}
+	return None
+}
+
 // Writes reports whether the kernel may change the buffer.
 func (a Access) Writes() bool { return a == Write || a == ReadWrite }
 
@@ -110,8 +123,6 @@ const (
 	BaseWorkgroup FieldKind = "base_workgroup"
 	// Grid is the number of workgroups along axis Index of the whole dispatch.
 	Grid FieldKind = "grid"
-	// WrittenGrid is the same for the launch as written, before a Reshape.
-	WrittenGrid FieldKind = "written_grid"
 )
 
 // Field is one little-endian value that the host passes. A value narrower than
@@ -125,6 +136,9 @@ type Field struct {
 	// OpenCL it is the position of the kernel function's parameter.
 	Offset  int  `json:"offset"`
 	Spilled bool `json:"spilled,omitempty"`
+	// Slot is set for a scalar to which spirv.interface_var_abi gives a storage
+	// buffer of its own. Offset is then within that buffer.
+	Slot *Slot `json:"slot,omitempty"`
 }
 
 // Put stores a value in the block that holds the field.
@@ -173,6 +187,31 @@ func (k *Kernel) Dispatch(grid [3]int64) [3]int64 {
 		invocations *= grid[axis] * int64(r.WrittenBlock[axis])
 	}
 	return [3]int64{(invocations + int64(r.PerGroup) - 1) / int64(r.PerGroup), 1, 1}
+}
+
+// Slots returns every descriptor of the kernel.
+func (k *Kernel) Slots() []Slot {
+	var slots []Slot
+	for _, arg := range k.Args {
+		if arg.Buffer != nil {
+			slots = append(slots, arg.Buffer.Slot)
+		}
+	}
+	for _, f := range k.Fields {
+		if f.Slot != nil && f.Offset == 0 {
+			slots = append(slots, *f.Slot)
+		}
+	}
+	for _, g := range k.Globals {
+		slots = append(slots, g.Slot)
+	}
+	if k.Log != nil {
+		slots = append(slots, k.Log.Slot)
+	}
+	if k.Spill != nil {
+		slots = append(slots, k.Spill.Slot)
+	}
+	return slots
 }
 
 // BaseWorkgroupOffset returns where the three BaseWorkgroup fields start in

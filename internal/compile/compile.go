@@ -4,16 +4,158 @@
 package compile
 
 import (
+	"cmp"
+	"errors"
+	"runtime/debug"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/spirv"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/target"
 )
 
 // Module compiles every kernel of a gpu.module into one binary.
 func Module(gpuModule *mlir.Op, opts Options) (*Result, error) {
-	return nil, diag.Errorf(gpuModule.Pos, diag.Internal, "the compiler has no passes yet")
+	kernels := slices.DeleteFunc(slices.Clone(gpuModule.Body().Ops), func(op *mlir.Op) bool { return !op.IsKernel() })
+	if len(kernels) == 0 {
+		return nil, diag.Errorf(gpuModule.Pos, diag.Input, "gpu.module @%s has no kernel", gpuModule.SymName()).
+			Hint(`mark a gpu.func with "kernel"`)
+	}
+	return compile(gpuModule, kernels, &opts)
 }
 
 // Kernel compiles one kernel into a binary of its own.
 func Kernel(kernel *mlir.Op, opts Options) (*Result, error) {
-	return Module(kernel.Parent(), opts)
+	return compile(kernel.Parent(), []*mlir.Op{kernel}, &opts)
+}
+
+func compile(gpuModule *mlir.Op, kernels []*mlir.Op, opts *Options) (*Result, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	env, err := chooseEnvironment(gpuModule, opts)
+	if err != nil {
+		return nil, err
+	}
+	result, err := compileFor(env.target, kernels, opts)
+	var lack *diag.Diagnostic
+	if errors.As(err, &lack) && lack.Kind == diag.Device {
+		switch {
+		case opts.Device == nil:
+			lack.Kind = diag.Input // the target was the user's choice
+			if env.declared.IsValid() {
+				lack.Note(env.declared, "the environment is declared for this module").Hint("widen it, or override it with --target")
+			}
+		case env.wider != nil:
+			env.warning = diag.Errorf(lack.Pos, diag.Warning, "%s; compiling for the device instead", lack.Message)
+			result, err = compileFor(env.wider, kernels, opts)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if env.warning == nil && env.limits != nil {
+		env.warning = exceeded(kernels, result.ABI, env.limits)
+	}
+	if env.warning != nil {
+		result.Diagnostics = append(result.Diagnostics, env.warning)
+	}
+	return result, nil
+}
+
+func (opts *Options) check() error {
+	switch size := opts.SubgroupSize; {
+	case opts.IndexBits != 0 && opts.IndexBits != 32 && opts.IndexBits != 64:
+		return diag.Errorf(diag.Pos{}, diag.Input, "an index has 32 or 64 bits, not %d", opts.IndexBits)
+	case size < 0 || size > maxSubgroupSize || size&(size-1) != 0:
+		return diag.Errorf(diag.Pos{}, diag.Input, "a subgroup's size is a power of two up to %d, not %d", maxSubgroupSize, size)
+	case opts.Level < O0 || opts.Level > O2:
+		return diag.Errorf(diag.Pos{}, diag.Input, "the levels of optimization are 0, 1 and 2, not %d", opts.Level-O0)
+	case opts.DynamicSharedBytes < 0:
+		return diag.Errorf(diag.Pos{}, diag.Input, "dynamic shared memory cannot have %d bytes", opts.DynamicSharedBytes)
+	}
+	for _, name := range opts.Disable {
+		if !slices.Contains(OptionalPasses(), name) {
+			return diag.Errorf(diag.Pos{}, diag.Input, "no optional pass is named %q; there are %v", name, OptionalPasses())
+		}
+	}
+	return nil
+}
+
+// maxSubgroupSize is Vulkan's bound.
+const maxSubgroupSize = 128
+
+// unit is one kernel on its way through the passes.
+type unit struct {
+	source    *mlir.Op
+	target    *target.Target
+	opts      *Options
+	indexBits int
+
+	kernel *core.Kernel
+	// block is the workgroup size as written.
+	block [3]int
+	// elementBits is each buffer's element width before legalization.
+	elementBits map[*core.Memory]int
+	formats     []abi.Format
+	notes       []*diag.Diagnostic
+}
+
+// IndexBits returns the width of an index when Options leaves it open.
+func IndexBits(t *target.Target) int {
+	if t.Flavor == target.OpenCL && t.Has(target.Int64) {
+		return 64
+	}
+	return 32
+}
+
+func compileFor(t *target.Target, kernels []*mlir.Op, opts *Options) (*Result, error) {
+	gpuModule := kernels[0].Parent()
+	result := &Result{Target: t, ABI: &abi.Module{Schema: abi.Schema, Name: gpuModule.SymName(), API: string(t.Flavor)}}
+	indexBits := cmp.Or(opts.IndexBits, IndexBits(cmp.Or(opts.Device, t)))
+	var entries []spirv.Entry
+	for _, source := range kernels {
+		u := &unit{source: source, target: t, opts: opts, indexBits: indexBits}
+		if err := u.runPasses(); err != nil {
+			return nil, err
+		}
+		entry, description, err := assignABI(u)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+		result.ABI.Kernels = append(result.ABI.Kernels, description)
+		result.Diagnostics = append(result.Diagnostics, u.notes...)
+		if opts.KeepCore {
+			result.Core += u.kernel.String()
+		}
+	}
+	// Pointers are as wide as an index, except that a device has but one width.
+	addressBits := indexBits
+	if opts.Device != nil {
+		addressBits = 64
+	}
+	err := guard("emit", kernels[0], func() error {
+		binary, err := spirv.Emit(t, addressBits, entries)
+		if err == nil {
+			result.Words, result.ABI.SPIRVVersion = binary.Words, binary.Version.String()
+			result.ABI.Capabilities, result.ABI.Extensions, result.ABI.Features = binary.Capabilities, binary.Extensions, binary.Features
+		}
+		return err
+	})
+	return result, err
+}
+
+// guard turns a crash into an error that names the pass and the kernel.
+func guard(pass string, kernel *mlir.Op, run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = diag.Errorf(kernel.Pos, diag.Internal, "the pass %q crashed on @%s: %v", pass, kernel.SymName(), cause).
+				Note(diag.Pos{}, "%s", debug.Stack())
+		}
+	}()
+	return run()
 }

@@ -129,12 +129,12 @@ var capabilityTable = []capabilityRow{
 	{"BFloat16TypeKHR", "", never, "SPV_KHR_bfloat16", "shaderBFloat16Type"},
 	{VulkanMemoryModel, "", V1_5, extMemoryModel, "vulkanMemoryModel"},
 	{VulkanMemoryModelDeviceScope, "", V1_5, extMemoryModel, "vulkanMemoryModelDeviceScope"},
-	{CooperativeMatrixKHR, "", never, "SPV_KHR_cooperative_matrix", "cooperativeMatrix"},
+	{CooperativeMatrixKHR, VulkanMemoryModel, never, "SPV_KHR_cooperative_matrix", "cooperativeMatrix"},
 }
 
 // impliedFeatures are the features that no capability stands for and that a
 // target is taken to have unless it is a Vulkan device.
-var impliedFeatures = []string{"shaderSubgroupExtendedTypes"}
+var impliedFeatures = []string{"shaderSubgroupExtendedTypes", "roundingModeIndependenceAll", "denormBehaviorIndependenceAll"}
 
 func (c Capability) row() (capabilityRow, bool) {
 	for _, row := range capabilityTable {

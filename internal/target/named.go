@@ -41,6 +41,9 @@ func namedVulkan(name string, minor int) *Target {
 		t.add(SignedZeroInfNanPreserve, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
 			GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered)
 	}
+	if minor >= 2 {
+		t.add(RoundingModeRTE)
+	}
 	if minor >= 3 {
 		t.add(VulkanMemoryModel, VulkanMemoryModelDeviceScope, CooperativeMatrixKHR)
 		t.Matrices = []Matrix{{16, 16, 16, "f16", "f16", "f16", "f16"}, {16, 16, 16, "f16", "f16", "f32", "f32"}}
@@ -73,6 +76,11 @@ func VulkanDevice(name string, minor int, features []string) *Target {
 	for _, feature := range features {
 		t.features[feature] = true
 	}
+	t.dropTiedControl(RoundingModeRTE, "roundingModeIndependence", true)
+	t.dropTiedControl(DenormPreserve, "denormBehaviorIndependence", false)
+	if t.features["storageBuffer8BitAccess"] || t.features["storageBuffer16BitAccess"] {
+		t.extensions[ExtStorageBufferClass] = true // their extensions depend on it
+	}
 	for _, row := range capabilityTable {
 		for feature := range strings.FieldsSeq(row.features) {
 			if t.features[feature] {
@@ -82,6 +90,26 @@ func VulkanDevice(name string, minor int, features []string) *Target {
 	}
 	t.addExtensions()
 	return t
+}
+
+// dropTiedControl removes a float control that the compiler could not set,
+// because the device wants it alike for widths that cannot all have it. The
+// compiler sets it for f32 only if for32 is true.
+func (t *Target) dropTiedControl(control Capability, independence string, for32 bool) {
+	features := control.Features()
+	f16, f32, f64 := features[0], features[1], features[2]
+	switch {
+	case t.features[independence+"All"]:
+	case t.features[independence+"32BitOnly"]:
+		if t.features[f16] != t.features[f64] {
+			delete(t.features, f16)
+			delete(t.features, f64)
+		}
+	case !for32 || !t.features[f16] || !t.features[f32] || !t.features[f64]:
+		for _, feature := range features {
+			delete(t.features, feature)
+		}
+	}
 }
 
 // OpenCLDevice returns the target for an OpenCL device that takes SPIR-V up to

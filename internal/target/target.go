@@ -128,12 +128,16 @@ func (t *Target) Without(names ...string) (*Target, error) {
 }
 
 // Intersect returns what both t and the device have, under t's name, with the
-// device's limits, subgroups and matrix shapes.
+// device's limits, subgroups and matrix shapes. It keeps the device's float
+// controls, without which the device may not give the results that MLIR defines.
 func (t *Target) Intersect(device *Target) *Target {
 	c := device.Clone()
 	c.Name, c.Version = t.Name, min(t.Version, device.Version)
-	maps.DeleteFunc(c.capabilities, func(have Capability, _ bool) bool { return !t.Has(have) })
-	maps.DeleteFunc(c.extensions, func(have string, _ bool) bool { return !t.HasExtension(have) })
+	maps.DeleteFunc(c.capabilities, func(have Capability, _ bool) bool {
+		extension, _, _ := have.Source()
+		return !t.Has(have) && extension != extFloatControls
+	})
+	maps.DeleteFunc(c.extensions, func(have string, _ bool) bool { return !t.HasExtension(have) && have != extFloatControls })
 	c.dropOrphanFeatures()
 	return c
 }

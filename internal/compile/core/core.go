@@ -179,6 +179,8 @@ type Param struct {
 	Arg, Dim int
 	// Multiple is a power of two that is known to divide the value; 0 means 1.
 	Multiple uint64
+	// High marks the upper word of a 64-bit value; the lower is the Param before.
+	High bool
 }
 
 // Space is where a memory lives.

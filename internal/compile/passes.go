@@ -1,0 +1,91 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/legalize/collective"
+	"github.com/vkrun/vkrun/internal/compile/legalize/memory"
+	"github.com/vkrun/vkrun/internal/compile/legalize/numeric"
+	"github.com/vkrun/vkrun/internal/compile/spirv"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// pass is one row of the pipeline.
+type pass struct {
+	name string
+	run  func(*unit) error
+	// An optional pass runs from level on, unless Options.Disable names it. The
+	// zero level is O1.
+	optional bool
+	level    Level
+}
+
+var passes = []pass{
+	{name: "lower", run: lowerKernel},
+	{name: "collectives", run: targeted(collective.Legalize)},
+	// After the optimizer, which knows the ranges of the ids as written, and
+	// before the emulations, which then meet only parameters that every target has.
+	{name: "split-grid", run: splitGrid},
+	{name: "parameters", run: targeted(legalizeParameters)},
+	// Compare-and-swap loops and reductions hold float arithmetic.
+	{name: "atomics", run: targeted(memory.ExpandAtomics)},
+	{name: "fuse", run: targeted(spirv.Fuse), optional: true},
+	{name: "expand-math", run: targeted(numeric.ExpandMath)},
+	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
+	// Packed elements are taken apart with integers of any width.
+	{name: "memory", run: targeted(memory.Legalize)},
+	{name: "expand-integers", run: targeted(numeric.ExpandIntegers)},
+	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
+	// Every pass before may have made 64-bit arithmetic.
+	{name: "split-i64", run: targeted(numeric.SplitInt64)},
+}
+
+// targeted adapts a pass that asks the target what it has.
+func targeted(run func(*core.Kernel, *target.Target) error) func(*unit) error {
+	return func(u *unit) error { return run(u.kernel, u.target) }
+}
+
+// plain adapts a pass that needs only the kernel and cannot fail.
+func plain(run func(*core.Kernel)) func(*unit) error {
+	return func(u *unit) error {
+		run(u.kernel)
+		return nil
+	}
+}
+
+// OptionalPasses returns the names that Options.Disable takes.
+func OptionalPasses() []string {
+	var names []string
+	for _, p := range passes {
+		if p.optional && !slices.Contains(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+func (u *unit) runPasses() error {
+	for _, p := range passes {
+		if p.optional && (u.opts.Level < p.level || slices.Contains(u.opts.Disable, p.name)) {
+			continue
+		}
+		if err := u.runPass(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unit) runPass(p pass) error {
+	return guard(p.name, u.source, func() error {
+		if err := p.run(u); err != nil || !u.opts.Verify {
+			return err
+		}
+		if err := u.kernel.Verify(); err != nil {
+			return diag.Errorf(u.source.Pos, diag.Internal, "the pass %q broke @%s: %w", p.name, u.source.SymName(), err)
+		}
+		return nil
+	})
+}

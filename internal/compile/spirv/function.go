@@ -1,0 +1,258 @@
+package spirv
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/spv"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// function is one entry point in the making.
+type function struct {
+	*module
+	Entry
+	entry entryPoint
+	plan  *memoryPlan
+	facts func() *core.Facts
+
+	values      []id // by core.Value.ID
+	label       id   // of the block being written
+	locals      section
+	code        section
+	floatWidths map[uint8]bool
+
+	arrays map[view]array
+	params []parameter
+	// pointees has the element type of each pointer parameter of an OpenCL kernel.
+	pointees map[id]core.Type
+}
+
+func emitFunction(m *module, entry Entry) {
+	k := entry.Kernel
+	f := &function{
+		module:      m,
+		Entry:       entry,
+		entry:       entryPoint{function: m.newID(), name: k.Name},
+		facts:       sync.OnceValue(func() *core.Facts { return core.Analyze(k) }),
+		pointees:    map[id]core.Type{},
+		plan:        planMemory(k),
+		values:      make([]id, k.NumValues()),
+		label:       m.newID(),
+		floatWidths: map[uint8]bool{},
+		arrays:      map[view]array{},
+	}
+	f.standAtKernel()
+	if !validName(k.Name) {
+		m.fail(diag.Errorf(k.Pos, diag.Input, "an entry point's name must have 1 to %d bytes, none of them zero", maxName))
+	}
+	m.name(f.entry.function, k.Name)
+
+	var parameters section
+	signature := []id{m.declareType(spv.OpTypeVoid)}
+	if m.openCL {
+		signature = append(signature, f.declareParameters(&parameters)...)
+	} else {
+		f.declareParameterBlocks()
+	}
+	first := f.label
+	f.block(k.Body)
+	f.code.add(spv.OpReturn)
+	f.standAtKernel()
+	f.declareUnusedBuffers()
+	f.declareModes()
+
+	m.functions.add(spv.OpFunction, signature[0], f.entry.function, 0, m.functionType(signature))
+	m.functions = append(m.functions, parameters...)
+	m.functions.add(spv.OpLabel, first)
+	m.functions = append(append(m.functions, f.locals...), f.code...)
+	m.functions.add(spv.OpFunctionEnd)
+	m.entryPoints = append(m.entryPoints, f.entry)
+}
+
+func (f *function) standAtKernel() {
+	f.pos, f.origin = f.Kernel.Pos, "@"+f.Kernel.Name
+}
+
+// declareModes gives the workgroup size, and holds the driver to IEEE 754 as far
+// as the target can promise it.
+func (f *function) declareModes() {
+	mode := func(operands ...uint32) {
+		f.modes.add(spv.OpExecutionMode, append([]uint32{f.entry.function}, operands...)...)
+	}
+	block := f.Kernel.Block
+	mode(spv.ExecutionModeLocalSize, uint32(block[0]), uint32(block[1]), uint32(block[2]))
+	if f.openCL {
+		mode(spv.ExecutionModeContractionOff)
+		return
+	}
+	for _, control := range []struct {
+		capability   target.Capability
+		mode         uint32
+		widths       []uint8
+		independence string // the feature without which a width cannot be set alone
+	}{
+		{target.SignedZeroInfNanPreserve, spv.ExecutionModeSignedZeroInfNanPreserve, []uint8{16, 32, 64}, ""},
+		{target.RoundingModeRTE, spv.ExecutionModeRoundingModeRTE, []uint8{16, 32, 64}, "roundingModeIndependenceAll"},
+		// Subnormal f32 values slow down division and the transcendentals.
+		{target.DenormPreserve, spv.ExecutionModeDenormPreserve, []uint8{16, 64}, "denormBehaviorIndependenceAll"},
+	} {
+		feature := func(width uint8) string { return fmt.Sprintf("shader%sFloat%d", control.capability, width) }
+		set := slices.DeleteFunc(control.widths, func(width uint8) bool { return !f.target.HasFeature(feature(width)) })
+		used := slices.DeleteFunc(slices.Clone(set), func(width uint8) bool { return !f.floatWidths[width] })
+		if len(used) > 0 && control.independence != "" && !f.target.HasFeature(control.independence) {
+			used = set
+		}
+		for _, width := range used {
+			f.require(control.capability)
+			f.requireFeature(feature(width))
+			mode(control.mode, uint32(width))
+		}
+	}
+}
+
+// emit adds an instruction that has a result.
+func (f *function) emit(op spv.Op, typ id, operands ...uint32) id {
+	result := f.newID()
+	f.code = append(append(f.code, uint32(len(operands)+3)<<16|uint32(op), typ, result), operands...)
+	return result
+}
+
+// extended adds an instruction of the flavour's extended set.
+func (f *function) extended(number uint32, typ id, operands ...id) id {
+	if f.extendedSet == 0 {
+		f.extendedSet = f.newID()
+	}
+	return f.emit(spv.OpExtInst, typ, append([]uint32{f.extendedSet, number}, operands...)...)
+}
+
+// value returns a value that is computed with.
+func (f *function) value(v *core.Value) id {
+	f.requireArithmetic(v.Type)
+	return f.storedValue(v)
+}
+
+// storedValue returns a value that is only stored or converted; see storedType.
+func (f *function) storedValue(v *core.Value) id {
+	if bits, ok := v.Const(); ok && f.values[v.ID] == 0 {
+		if v.Type.Bits < 32 && !f.computesWith(v.Type) {
+			return f.narrowConstant(v.Type, bits)
+		}
+		f.values[v.ID] = f.constant(v.Type, bits)
+	}
+	return f.values[v.ID]
+}
+
+func (f *function) valueList(values []*core.Value) []id {
+	ids := make([]id, len(values))
+	for i, v := range values {
+		ids[i] = f.value(v)
+	}
+	return ids
+}
+
+func (f *function) define(v *core.Value, result id) { f.values[v.ID] = result }
+
+// local declares a variable of the function.
+func (f *function) local(typ id) id {
+	result := f.newID()
+	f.locals.add(spv.OpVariable, f.pointerType(spv.StorageClassFunction, typ), result, spv.StorageClassFunction)
+	return result
+}
+
+// global declares a variable of the module, with at most one initializer.
+func (f *function) global(class uint32, typ id, initializer ...id) id {
+	pointer, result := f.pointerType(class, typ), f.newID()
+	f.declarations.add(spv.OpVariable, append([]uint32{pointer, result, class}, initializer...)...)
+	if class != spv.StorageClassInput {
+		f.entry.globals = append(f.entry.globals, result)
+	}
+	return result
+}
+
+func (f *function) block(b *core.Block) {
+	for _, op := range b.Ops {
+		f.pos, f.origin = op.Pos, op.Origin
+		if f.origin == "" {
+			f.origin = op.Code.String()
+		}
+		f.noteFloats(op)
+		f.op(op)
+	}
+}
+
+// noteFloats records the widths of the floats that an op computes with.
+func (f *function) noteFloats(op *core.Op) {
+	if op.Code == core.Load || op.Code == core.Store || op.Code == core.ReadParam {
+		return
+	}
+	for _, values := range [][]*core.Value{op.Args, op.Results} {
+		for _, v := range values {
+			if v.Type.Kind == core.Float {
+				f.floatWidths[v.Type.Bits] = true
+			}
+		}
+	}
+}
+
+func (f *function) op(op *core.Op) {
+	switch op.Code {
+	case core.If:
+		f.branch(op)
+	case core.Loop:
+		f.loop(op)
+	case core.ExitIf:
+		f.exit(op)
+	case core.Load:
+		f.load(op)
+	case core.Store:
+		f.store(op)
+	case core.MatrixStore:
+		f.matrixStore(op)
+	case core.Barrier:
+		f.barrier(spv.ScopeWorkgroup)
+	case core.SubgroupBarrier:
+		f.require(target.GroupNonUniform)
+		f.barrier(spv.ScopeSubgroup)
+	case core.Split:
+		f.defineAll(op.Results, f.split(f.value(op.Args[0]), op.Result().Type, len(op.Results)))
+	default:
+		f.define(op.Result(), f.expression(op))
+	}
+}
+
+func (f *function) defineAll(values []*core.Value, results []id) {
+	for i, v := range values {
+		f.define(v, results[i])
+	}
+}
+
+// expression writes an op with one result.
+func (f *function) expression(op *core.Op) id {
+	switch op.Code {
+	case core.ReadParam:
+		return f.readParam(op)
+	case core.LocalID, core.GroupID, core.GroupCount, core.LaneID, core.SubgroupID, core.SubgroupSize, core.SubgroupCount:
+		return f.readID(op)
+	case core.AtomicLoad, core.Atomic, core.CompareSwap:
+		return f.atomic(op)
+	case core.Shuffle, core.ShuffleXor:
+		return f.shuffle(op)
+	case core.SubgroupReduce:
+		return f.reduce(op)
+	case core.MatrixLoad, core.MatrixMulAdd, core.MatrixSplat, core.MatrixMap, core.MatrixExtract, core.MatrixInsert:
+		return f.matrix(op)
+	case core.Trunc, core.ZExt, core.SExt, core.FConvert:
+		return f.resize(op)
+	case core.FCmp:
+		return f.compareFloats(op)
+	case core.Select:
+		return f.choose(op)
+	case core.Join:
+		return f.join(f.valueList(op.Args), op.Args[0].Type, f.typ(op.Result().Type))
+	}
+	return f.arithmetic(op)
+}
