@@ -1,12 +1,15 @@
 package compile
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/legalize/collective"
 	"github.com/vkrun/vkrun/internal/compile/legalize/memory"
 	"github.com/vkrun/vkrun/internal/compile/legalize/numeric"
+	"github.com/vkrun/vkrun/internal/compile/opt"
 	"github.com/vkrun/vkrun/internal/compile/spirv"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
@@ -24,7 +27,18 @@ type pass struct {
 
 var passes = []pass{
 	{name: "lower", run: lowerKernel},
+	simplify, deadCode,
+	// Unrolling makes indices constant, so that private arrays can become values.
+	{name: "unroll", run: plain(opt.Unroll), optional: true},
+	{name: "promote", run: plain(opt.Promote), optional: true},
+	simplify, hoist, deadCode,
+	// Reshaping puts adjacent accesses side by side, for widening to join.
+	{name: "reshape", run: reshape, optional: true, level: O2},
+	{name: "widen", run: plain(opt.Widen), optional: true},
+	deadCode,
 	{name: "collectives", run: targeted(collective.Legalize)},
+	// Memory legalization relies on what can be proved of simple indices.
+	simplify, deadCode,
 	// After the optimizer, which knows the ranges of the ids as written, and
 	// before the emulations, which then meet only parameters that every target has.
 	{name: "split-grid", run: splitGrid},
@@ -40,6 +54,32 @@ var passes = []pass{
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
 	// Every pass before may have made 64-bit arithmetic.
 	{name: "split-i64", run: targeted(numeric.SplitInt64)},
+	simplify, hoist, deadCode,
+}
+
+// The rows that stand in the table more than once.
+var (
+	simplify = pass{name: "simplify", run: plain(opt.Simplify), optional: true}
+	hoist    = pass{name: "hoist", run: plain(opt.Hoist), optional: true}
+	deadCode = pass{name: "dead-code", run: plain(opt.DeadCode), optional: true}
+)
+
+// reshape relaunches a kernel in a better shape, and says how.
+func reshape(u *unit) error {
+	k, limits := u.kernel, u.target.Limits
+	grid := k.Grid
+	if grid == [3]int64{} {
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "-O2 keeps the launch of @%s, because its grid is not known", k.Name).
+			Hint("give it with --grid"))
+		return nil
+	}
+	opt.Reshape(k, min(cmp.Or(limits.Invocations, math.MaxInt), cmp.Or(limits.Block[0], math.MaxInt)))
+	if k.PerGroup != 0 {
+		u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark,
+			"-O2 launches @%s as %d workgroups of %d invocations, each doing the work of %d, in place of %dx%dx%d workgroups of %s",
+			k.Name, k.Grid[0], k.Invocations(), k.PerGroup/k.Invocations(), grid[0], grid[1], grid[2], sizeText(u.block)))
+	}
+	return nil
 }
 
 // targeted adapts a pass that asks the target what it has.
