@@ -1,0 +1,365 @@
+package spv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Module is the interface of a binary.
+type Module struct {
+	Words []uint32
+	Minor int // of its version, 1.x
+	// OpenCL is set for the Kernel flavour, whose pointers have AddressBits.
+	OpenCL       bool
+	AddressBits  int
+	Capabilities []string
+	Extensions   []string
+	// EntryPoints has the compute entry points; there is at least one.
+	EntryPoints []EntryPoint
+}
+
+// EntryPoint is a kernel with the variables that it, or a function that it calls, uses.
+type EntryPoint struct {
+	Name string
+	// Block is the workgroup size, or zero if an OpenCL kernel leaves it open.
+	Block [3]int
+	// Bindings are in order of set and binding. Several may share both.
+	Bindings []Binding
+	// Push is the layout of the push constants, or nil.
+	Push *Layout
+	// Params are an OpenCL kernel's parameters.
+	Params      []Param
+	SharedBytes int64
+}
+
+// Binding is one variable that stands for a buffer.
+type Binding struct {
+	Set, Binding int
+	Uniform      bool // a uniform buffer, not a storage buffer
+	Layout
+}
+
+// Layout is a block, flattened.
+type Layout struct {
+	Members []Member
+	// Bytes is where the last member of a fixed length ends.
+	Bytes int64
+}
+
+// Member is Count elements, each Stride bytes after the one before.
+type Member struct {
+	Offset int64
+	Element
+	Count  int64 // 0 for a runtime array, 1 for what is no array
+	Stride int64
+}
+
+// Element is a scalar or a vector. It is zero for any other type.
+type Element struct {
+	Float bool
+	Bits  int
+	Lanes int
+}
+
+func (e Element) String() string {
+	text := fmt.Sprintf("i%d", e.Bits)
+	if e.Float {
+		text = fmt.Sprintf("f%d", e.Bits)
+	}
+	if e.Lanes > 1 {
+		return fmt.Sprintf("vector<%dx%s>", e.Lanes, text)
+	}
+	return text
+}
+
+// Param is a parameter of an OpenCL kernel: an element, or a pointer to such.
+type Param struct {
+	Element
+	Pointer   bool
+	Workgroup bool // it points to workgroup memory
+}
+
+// Read returns the interface of a binary that need not be trusted. It refuses
+// one that is malformed, or that wants resources other than buffers.
+func Read(data []byte) (*Module, error) {
+	words, err := Words(data)
+	if err != nil {
+		return nil, err
+	}
+	d, err := decode(words)
+	if err != nil {
+		return nil, err
+	}
+	c, err := check(d)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{checker: c, decorations: map[decoration]uint32{}, sizes: map[uint32]int64{}, blocks: map[uint32][3]int{}}
+	m := &Module{Words: words, Minor: d.minor}
+	for _, inst := range d.instructions {
+		r.note(m, inst)
+	}
+	for _, inst := range d.instructions {
+		if inst.op != OpEntryPoint || inst.words[0] != ExecutionModelGLCompute && inst.words[0] != ExecutionModelKernel {
+			continue
+		}
+		name := inst.operands[2].text()
+		switch {
+		case m.OpenCL != (inst.words[0] == ExecutionModelKernel):
+			return nil, fmt.Errorf("entry point %q is not of the flavour of the binary's memory model", name)
+		case len(m.EntryPoints) == maxEntryPoints:
+			return nil, fmt.Errorf("the binary has more than %d entry points", maxEntryPoints)
+		}
+		entry, err := r.entryPoint(name, inst.words[1], m.OpenCL)
+		if err != nil {
+			return nil, fmt.Errorf("entry point %q: %w", name, err)
+		}
+		m.EntryPoints = append(m.EntryPoints, entry)
+	}
+	if len(m.EntryPoints) == 0 {
+		return nil, errors.New("the binary has no compute entry point")
+	}
+	return m, nil
+}
+
+// Bounds on what is read, far above what compilers write.
+const (
+	maxEntryPoints = 1024
+	maxMembers     = 1 << 18 // in all blocks, flattened
+	maxDepth       = 255     // of types in types, and of calls
+	maxSize        = 1 << 48 // at which a type's size saturates
+)
+
+// whole stands for the member of a decoration that is not a member's.
+const whole = ^uint32(0)
+
+type decoration struct{ id, member, kind uint32 }
+
+type reader struct {
+	*checker
+	decorations map[decoration]uint32 // to the first parameter
+	sizes       map[uint32]int64      // of types, in bytes
+	blocks      map[uint32][3]int     // by function
+	// builtinBlock is the constant decorated WorkgroupSize, which overrides blocks.
+	builtinBlock *instruction
+	members      int
+}
+
+func (r *reader) decoration(id, member, kind uint32) (parameter uint32, ok bool) {
+	parameter, ok = r.decorations[decoration{id, member, kind}]
+	return parameter, ok
+}
+
+// constant returns an integer constant, or a specialization constant's default, or 0.
+func (r *reader) constant(id uint32) int64 {
+	if inst := r.definition(id); inst.op == OpConstant || inst.op == OpSpecConstant {
+		return int64(min(literalValue(inst.words), maxSize))
+	}
+	return 0
+}
+
+func (r *reader) constants(ids []uint32) (size [3]int) {
+	for axis := range min(len(ids), 3) {
+		size[axis] = int(r.constant(ids[axis]))
+	}
+	return size
+}
+
+// product multiplies two sizes, and saturates.
+func product(a, b int64) int64 {
+	if b != 0 && a > maxSize/b {
+		return maxSize
+	}
+	return a * b
+}
+
+// note records what one instruction says of the interface.
+func (r *reader) note(m *Module, inst *instruction) {
+	switch w := inst.words; inst.op {
+	case OpCapability:
+		m.Capabilities = append(m.Capabilities, kindCapability.find(w[0]).name)
+	case OpExtension:
+		m.Extensions = append(m.Extensions, inst.operands[0].text())
+	case OpMemoryModel:
+		m.OpenCL = w[1] == MemoryModelOpenCL
+		m.AddressBits = map[uint32]int{AddressingModelPhysical32: 32, AddressingModelPhysical64: 64}[w[0]]
+	case OpExecutionMode, OpExecutionModeId:
+		switch w[1] {
+		case ExecutionModeLocalSize:
+			r.blocks[w[0]] = [3]int{int(w[2]), int(w[3]), int(w[4])}
+		case ExecutionModeLocalSizeId:
+			r.blocks[w[0]] = r.constants(w[2:])
+		}
+	case OpDecorate:
+		r.decorations[decoration{w[0], whole, w[1]}] = w[min(2, len(w)-1)]
+	case OpMemberDecorate:
+		r.decorations[decoration{w[0], w[1], w[2]}] = w[min(3, len(w)-1)]
+	case OpConstantComposite, OpSpecConstantComposite:
+		if builtin, ok := r.decoration(inst.result, whole, DecorationBuiltIn); ok && builtin == BuiltInWorkgroupSize {
+			r.builtinBlock = inst
+		}
+	case OpTypeBool:
+		r.sizes[inst.result] = 4
+	case OpTypeInt, OpTypeFloat:
+		r.sizes[inst.result] = int64(w[0] / 8)
+	case OpTypeVector, OpTypeMatrix:
+		r.sizes[inst.result] = product(r.sizes[w[0]], int64(w[1]))
+	case OpTypeArray:
+		r.sizes[inst.result] = product(r.sizes[w[0]], r.constant(w[1]))
+	case OpTypeStruct:
+		for _, member := range w {
+			r.sizes[inst.result] = min(r.sizes[inst.result]+r.sizes[member], maxSize)
+		}
+	}
+}
+
+func (r *reader) entryPoint(name string, function uint32, openCL bool) (EntryPoint, error) {
+	e := EntryPoint{Name: name, Block: r.blocks[function]}
+	if r.builtinBlock != nil {
+		e.Block = r.constants(r.builtinBlock.words)
+	}
+	if slices.Contains(e.Block[:], 0) && (!openCL || e.Block != [3]int{}) {
+		return e, errors.New("it has no workgroup size, or one that is zero")
+	}
+	for _, inst := range r.bodies[function] {
+		if inst.op == OpFunctionParameter {
+			e.Params = append(e.Params, r.param(r.definition(inst.typ)))
+		}
+	}
+	if !openCL && len(e.Params) > 0 {
+		return e, errors.New("a Vulkan entry point cannot have parameters")
+	}
+	variables := map[uint32]bool{}
+	if err := r.findVariables(function, 0, map[uint32]bool{}, variables); err != nil {
+		return e, err
+	}
+	for _, id := range slices.Sorted(maps.Keys(variables)) {
+		if err := r.addVariable(&e, r.definition(id), openCL); err != nil {
+			return e, fmt.Errorf("variable %d: %w", id, err)
+		}
+	}
+	slices.SortStableFunc(e.Bindings, func(a, b Binding) int {
+		return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Binding, b.Binding))
+	})
+	return e, nil
+}
+
+// findVariables collects the global variables that a function and its callees
+// use. finished has the functions met so far, as true once they have returned.
+func (r *reader) findVariables(function uint32, depth int, finished, variables map[uint32]bool) error {
+	if done, met := finished[function]; done {
+		return nil
+	} else if met || depth > maxDepth {
+		return fmt.Errorf("function %d calls itself, or calls nest deeper than %d", function, maxDepth)
+	}
+	finished[function] = false
+	for _, inst := range r.bodies[function] {
+		for _, o := range inst.operands {
+			if id := o.words[0]; o.isID() && r.definition(id).op == OpVariable && r.owners[id] == 0 {
+				variables[id] = true
+			}
+		}
+		if inst.op == OpFunctionCall {
+			if err := r.findVariables(inst.words[0], depth+1, finished, variables); err != nil {
+				return err
+			}
+		}
+	}
+	finished[function] = true
+	return nil
+}
+
+func (r *reader) addVariable(e *EntryPoint, variable *instruction, openCL bool) error {
+	typ := r.definition(r.definition(variable.typ).words[1])
+	switch class := variable.words[0]; {
+	case class == StorageClassWorkgroup:
+		if _, overlaid := r.decoration(typ.result, whole, DecorationBlock); overlaid {
+			e.SharedBytes = max(e.SharedBytes, r.sizes[typ.result])
+		} else {
+			e.SharedBytes = min(e.SharedBytes+r.sizes[typ.result], maxSize)
+		}
+	case openCL || class == StorageClassInput || class == StorageClassPrivate:
+	case class == StorageClassPushConstant:
+		if e.Push != nil {
+			return errors.New("it is a second block of push constants")
+		}
+		e.Push = &Layout{}
+		return r.flatten(e.Push, typ, 0, 0)
+	case class == StorageClassStorageBuffer || class == StorageClassUniform:
+		set, hasSet := r.decoration(variable.result, whole, DecorationDescriptorSet)
+		binding, hasBinding := r.decoration(variable.result, whole, DecorationBinding)
+		if !hasSet || !hasBinding || typ.op != OpTypeStruct {
+			return errors.New("it is not one block with a descriptor set and a binding")
+		}
+		_, oldStorage := r.decoration(typ.result, whole, DecorationBufferBlock)
+		b := Binding{Set: int(set), Binding: int(binding), Uniform: class == StorageClassUniform && !oldStorage}
+		if err := r.flatten(&b.Layout, typ, 0, 0); err != nil {
+			return err
+		}
+		e.Bindings = append(e.Bindings, b)
+	default:
+		return fmt.Errorf("it is in the storage class %s, and only buffers can be bound", kindStorageClass.find(class).name)
+	}
+	return nil
+}
+
+func (r *reader) element(typ *instruction) Element {
+	scalar, lanes := typ, 1
+	if typ.op == OpTypeVector {
+		scalar, lanes = r.definition(typ.words[0]), int(typ.words[1])
+	}
+	if scalar.op != OpTypeInt && scalar.op != OpTypeFloat {
+		return Element{}
+	}
+	return Element{Float: scalar.op == OpTypeFloat, Bits: int(scalar.words[0]), Lanes: lanes}
+}
+
+func (r *reader) param(typ *instruction) Param {
+	if typ.op != OpTypePointer {
+		return Param{Element: r.element(typ)}
+	}
+	pointee := r.definition(typ.words[1])
+	for depth := 0; pointee.op == OpTypeArray && depth < maxDepth; depth++ {
+		pointee = r.definition(pointee.words[0])
+	}
+	return Param{Element: r.element(pointee), Pointer: true, Workgroup: typ.words[0] == StorageClassWorkgroup}
+}
+
+// flatten adds the members of a type that lies at an offset in a block.
+func (r *reader) flatten(l *Layout, typ *instruction, offset int64, depth int) error {
+	if r.members++; depth > maxDepth || r.members > maxMembers {
+		return errors.New("its type nests too deeply or has too many members")
+	}
+	member := Member{Offset: offset, Element: r.element(typ), Count: 1, Stride: r.sizes[typ.result]}
+	size := member.Stride
+	switch typ.op {
+	case OpTypeStruct:
+		for i, id := range typ.words {
+			at, ok := r.decoration(typ.result, uint32(i), DecorationOffset)
+			if !ok {
+				return fmt.Errorf("member %d of type %d has no offset", i, typ.result)
+			}
+			if err := r.flatten(l, r.definition(id), offset+int64(at), depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	case OpTypeArray, OpTypeRuntimeArray:
+		stride, _ := r.decoration(typ.result, whole, DecorationArrayStride)
+		if size = r.sizes[typ.words[0]]; stride == 0 || int64(stride) < size {
+			return fmt.Errorf("type %d has no stride, or one shorter than its elements", typ.result)
+		}
+		member.Element, member.Stride, member.Count = r.element(r.definition(typ.words[0])), int64(stride), 0
+		if typ.op == OpTypeArray {
+			member.Count = r.constant(typ.words[1])
+		}
+	}
+	l.Members = append(l.Members, member)
+	if member.Count > 0 {
+		l.Bytes = max(l.Bytes, offset+product(member.Count-1, member.Stride)+size)
+	}
+	return nil
+}
