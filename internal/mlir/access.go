@@ -216,3 +216,12 @@ func numberedEnum(code Code, attr string) []string {
 	}
 	return nil
 }
+
+// Reductions returns the kind of each result of an affine.parallel, such as "addf".
+func (op *Op) Reductions() []string {
+	var kinds []string
+	for _, kind := range op.IntsAttr("reductions") {
+		kinds = append(kinds, atomicKinds[kind])
+	}
+	return kinds
+}

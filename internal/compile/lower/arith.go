@@ -1,0 +1,395 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// intOps and floatOps are the ops that core has as they are.
+var (
+	intOps = map[mlir.Code]core.Code{
+		mlir.ArithAddI: core.Add, mlir.ArithSubI: core.Sub, mlir.ArithMulI: core.Mul,
+		mlir.ArithDivSI: core.SDiv, mlir.ArithDivUI: core.UDiv, mlir.ArithRemSI: core.SRem, mlir.ArithRemUI: core.URem,
+		mlir.ArithAndI: core.And, mlir.ArithOrI: core.Or, mlir.ArithXOrI: core.Xor,
+		mlir.ArithShLI: core.Shl, mlir.ArithShRSI: core.AShr, mlir.ArithShRUI: core.LShr,
+		mlir.ArithMaxSI: core.SMax, mlir.ArithMaxUI: core.UMax, mlir.ArithMinSI: core.SMin, mlir.ArithMinUI: core.UMin,
+
+		mlir.IndexAdd: core.Add, mlir.IndexSub: core.Sub, mlir.IndexMul: core.Mul,
+		mlir.IndexDivS: core.SDiv, mlir.IndexDivU: core.UDiv, mlir.IndexRemS: core.SRem, mlir.IndexRemU: core.URem,
+		mlir.IndexAnd: core.And, mlir.IndexOr: core.Or, mlir.IndexXor: core.Xor,
+		mlir.IndexShl: core.Shl, mlir.IndexShrS: core.AShr, mlir.IndexShrU: core.LShr,
+		mlir.IndexMaxS: core.SMax, mlir.IndexMaxU: core.UMax, mlir.IndexMinS: core.SMin, mlir.IndexMinU: core.UMin,
+
+		mlir.MathAbsI: core.Abs, mlir.MathCtlz: core.Clz, mlir.MathCttz: core.Ctz, mlir.MathCtpop: core.PopCount,
+		mlir.MathIPowI: core.IPowI,
+	}
+	floatOps = map[mlir.Code]core.Code{
+		mlir.ArithAddF: core.FAdd, mlir.ArithSubF: core.FSub, mlir.ArithMulF: core.FMul, mlir.ArithDivF: core.FDiv,
+		mlir.ArithRemF: core.FRem, mlir.ArithNegF: core.FNeg,
+		mlir.ArithMaximumF: core.Maximum, mlir.ArithMinimumF: core.Minimum,
+		mlir.ArithMaxNumF: core.MaxNum, mlir.ArithMinNumF: core.MinNum,
+
+		mlir.MathAbsF: core.FAbs, mlir.MathCopySign: core.CopySign, mlir.MathFma: core.Fma, mlir.VectorFMA: core.Fma,
+		mlir.MathFloor: core.Floor, mlir.MathCeil: core.Ceil, mlir.MathTrunc: core.FTrunc,
+		mlir.MathRound: core.Round, mlir.MathRoundEven: core.RoundEven,
+		mlir.MathSqrt: core.Sqrt, mlir.MathRsqrt: core.Rsqrt, mlir.MathCbrt: core.Cbrt,
+		mlir.MathPowF: core.Pow, mlir.MathFPowI: core.FPowI,
+		mlir.MathExp: core.Exp, mlir.MathExp2: core.Exp2, mlir.MathExpm1: core.Expm1,
+		mlir.MathLog: core.Ln, mlir.MathLog2: core.Log2, mlir.MathLog10: core.Log10, mlir.MathLog1p: core.Log1p,
+		mlir.MathSin: core.Sin, mlir.MathCos: core.Cos, mlir.MathTan: core.Tan,
+		mlir.MathAsin: core.Asin, mlir.MathAcos: core.Acos, mlir.MathAtan: core.Atan, mlir.MathAtan2: core.Atan2,
+		mlir.MathSinh: core.Sinh, mlir.MathCosh: core.Cosh, mlir.MathTanh: core.Tanh,
+		mlir.MathAsinh: core.Asinh, mlir.MathAcosh: core.Acosh, mlir.MathAtanh: core.Atanh,
+		mlir.MathErf: core.Erf, mlir.MathErfc: core.Erfc,
+	}
+)
+
+func init() {
+	for from, to := range intOps {
+		rules[from] = elementwise(intOp(to))
+	}
+	for from, to := range floatOps {
+		rules[from] = elementwise(floatOp(to))
+	}
+	register(map[mlir.Code]rule{
+		mlir.ArithConstant:     (*lowerer).constant,
+		mlir.IndexConstant:     (*lowerer).constant,
+		mlir.IndexBoolConstant: (*lowerer).constant,
+		mlir.ComplexConstant:   (*lowerer).constant,
+		mlir.IndexSizeOf:       func(l *lowerer, op *mlir.Op) { l.setScalars(op, l.indexConst(int64(l.index.Bits))) },
+		mlir.UBPoison:          func(l *lowerer, op *mlir.Op) { l.set(op, l.placeholder(op.Result().Type)) },
+		mlir.ArithSelect:       (*lowerer).selectOp,
+
+		mlir.ArithCeilDivSI: binary((*lowerer).ceilDivSigned), mlir.IndexCeilDivS: binary((*lowerer).ceilDivSigned),
+		mlir.ArithCeilDivUI: binary((*lowerer).ceilDivUnsigned), mlir.IndexCeilDivU: binary((*lowerer).ceilDivUnsigned),
+		mlir.ArithFloorDivSI: binary((*lowerer).floorDivSigned), mlir.IndexFloorDivS: binary((*lowerer).floorDivSigned),
+
+		mlir.ArithAddUIExtended: elementwise(intOp(core.Add), carry),
+		mlir.ArithSubUIExtended: elementwise(intOp(core.Sub), intOp(core.ULt)),
+		mlir.ArithMulSIExtended: elementwise(intOp(core.Mul), intOp(core.SMulHigh)),
+		mlir.ArithMulUIExtended: elementwise(intOp(core.Mul), intOp(core.UMulHigh)),
+
+		mlir.ArithCmpI: elementwise(compareInts("predicate")),
+		mlir.IndexCmp:  elementwise(compareInts("pred")),
+		mlir.ArithCmpF: elementwise(compareFloats),
+
+		mlir.ArithExtSI: resize(true), mlir.ArithIndexCast: resize(true), mlir.IndexCastS: resize(true),
+		mlir.ArithExtUI: resize(false), mlir.ArithIndexCastUI: resize(false), mlir.IndexCastU: resize(false),
+		mlir.ArithTruncI: resize(false),
+		mlir.ArithExtF:   elementwise(convertFloat), mlir.ArithTruncF: elementwise(convertFloat),
+		mlir.ArithSIToFP: convert(core.SToF), mlir.ArithUIToFP: convert(core.UToF),
+		mlir.ArithFPToSI: convert(core.FToS), mlir.ArithFPToUI: convert(core.FToU),
+		mlir.ArithBitcast: (*lowerer).bitcastOp,
+
+		mlir.MathSinCos:   elementwise(floatOp(core.Sin), floatOp(core.Cos)),
+		mlir.MathClampF:   elementwise(clamp),
+		mlir.MathIsNaN:    classify((*lowerer).isNaN),
+		mlir.MathIsInf:    classify((*lowerer).isInf),
+		mlir.MathIsFinite: classify((*lowerer).isFinite),
+		mlir.MathIsNormal: classify((*lowerer).isNormal),
+	})
+}
+
+// element computes one element of a result from that element of each operand.
+type element func(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value
+
+// elementwise makes the rule of an op on scalars or vectors, given each of its results.
+func elementwise(results ...element) rule {
+	return func(l *lowerer, op *mlir.Op) {
+		l.set(op, mapped(results, func(f element) value {
+			return generate(width(op.Result().Type), func(i int) *core.Value {
+				return f(l, op, mapped(op.Operands, func(v *mlir.Value) *core.Value { return l.get(v)[i] }))
+			})
+		})...)
+	}
+}
+
+func binary(f func(l *lowerer, x, y *core.Value) *core.Value) rule {
+	return elementwise(func(l *lowerer, _ *mlir.Op, x []*core.Value) *core.Value { return f(l, x[0], x[1]) })
+}
+
+func classify(f func(l *lowerer, x *core.Value) *core.Value) rule {
+	return elementwise(func(l *lowerer, _ *mlir.Op, x []*core.Value) *core.Value { return f(l, x[0]) })
+}
+
+func intOp(code core.Code) element {
+	return func(l *lowerer, _ *mlir.Op, x []*core.Value) *core.Value {
+		if len(x) == 1 {
+			return l.Emit(code, x[0].Type, x...)
+		}
+		return l.Binary(code, x[0], x[1])
+	}
+}
+
+func floatOp(code core.Code) element {
+	return func(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value { return l.float(code, fastMath(op), x...) }
+}
+
+// float adds an op whose result has the type of its first argument.
+func (l *lowerer) float(code core.Code, flags core.Flags, args ...*core.Value) *core.Value {
+	return l.Append(&core.Op{Code: code, Flags: flags, Args: args}, args[0].Type).Result()
+}
+
+var fastMathFlags = map[mlir.KeywordAttr]core.Flags{
+	"reassoc": core.Reassoc, "nnan": core.NoNaN, "ninf": core.NoInf, "nsz": core.NoSignedZero,
+	"arcp": core.Reciprocal, "contract": core.Contract, "afn": core.Approximate, "fast": core.FastMath,
+}
+
+func fastMath(op *mlir.Op) (flags core.Flags) {
+	if attr, ok := op.Attr("fastmath").(*mlir.DialectAttr); ok {
+		for _, param := range attr.Params {
+			word, _ := param.Value.(mlir.KeywordAttr)
+			flags |= fastMathFlags[word]
+		}
+	}
+	return flags
+}
+
+func (l *lowerer) constant(op *mlir.Op) {
+	t := op.Result().Type
+	switch attr := op.Attr("value").(type) {
+	case mlir.IntAttr:
+		l.setScalars(op, l.bits(t, attr.Bits()))
+	case mlir.FloatAttr:
+		l.setScalars(op, l.bits(t, attr.Bits))
+	case mlir.ArrayAttr:
+		l.set(op, mapped(attr, func(part mlir.Attr) *core.Value {
+			number, _ := part.(mlir.FloatAttr)
+			return l.bits(t, number.Bits)
+		}))
+	case *mlir.DenseAttr:
+		if t.Kind == mlir.KindTensor {
+			l.set(op, l.constantTensor(attr))
+			return
+		}
+		l.set(op, generate(width(t), func(i int) *core.Value { return l.bits(t, attr.At(i)) }))
+	default:
+		refuse(l.errorf("a kernel cannot hold the constant %s", attr))
+	}
+}
+
+// bits returns a constant of the scalar type of t.
+func (l *lowerer) bits(t *mlir.Type, bits uint64) *core.Value {
+	if t.Scalar() == mlir.Index {
+		return l.indexConst(int64(bits))
+	}
+	return l.Kernel.Const(l.scalarType(t), bits)
+}
+
+func (l *lowerer) selectOp(op *mlir.Op) {
+	cond, then, otherwise := l.get(op.Operands[0]), l.get(op.Operands[1]), l.get(op.Operands[2])
+	if op.Operands[0].Type.Kind == mlir.KindTensor {
+		refuse(l.errorf("a kernel cannot select by a tensor"))
+	}
+	l.checkSameRank(then, otherwise)
+	l.set(op, generate(len(then), func(i int) *core.Value {
+		return l.Select(cond[i%len(cond)], then[i], otherwise[i])
+	}))
+}
+
+func carry(l *lowerer, _ *mlir.Op, x []*core.Value) *core.Value {
+	return l.Binary(core.ULt, l.Not(x[0]), x[1])
+}
+
+// roundedQuotient divides, and moves an inexact quotient by step (1 or -1) if it
+// was rounded the other way. No step overflows where the true result fits.
+func (l *lowerer) roundedQuotient(x, y *core.Value, step int64) *core.Value {
+	quotient := l.Binary(core.SDiv, x, y)
+	inexact := l.Binary(core.Ne, l.Binary(core.Mul, quotient, y), x)
+	moves := l.BinaryInt(core.SLt, l.Binary(core.Xor, x, y), 0)
+	if step > 0 {
+		moves = l.Not(moves)
+	}
+	return l.Select(l.Binary(core.And, inexact, moves), l.BinaryInt(core.Add, quotient, step), quotient)
+}
+
+func (l *lowerer) ceilDivSigned(x, y *core.Value) *core.Value { return l.roundedQuotient(x, y, 1) }
+
+func (l *lowerer) floorDivSigned(x, y *core.Value) *core.Value { return l.roundedQuotient(x, y, -1) }
+
+func (l *lowerer) ceilDivUnsigned(x, y *core.Value) *core.Value {
+	above := l.BinaryInt(core.Add, l.Binary(core.UDiv, l.BinaryInt(core.Sub, x, 1), y), 1)
+	return l.Select(l.BinaryInt(core.Eq, x, 0), l.zero(x.Type), above)
+}
+
+var intPredicates = map[string]struct {
+	code    core.Code
+	swapped bool
+}{
+	"eq": {core.Eq, false}, "ne": {core.Ne, false},
+	"slt": {core.SLt, false}, "sle": {core.SLe, false}, "sgt": {core.SLt, true}, "sge": {core.SLe, true},
+	"ult": {core.ULt, false}, "ule": {core.ULe, false}, "ugt": {core.ULt, true}, "uge": {core.ULe, true},
+}
+
+func compareInts(attr string) element {
+	return func(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+		predicate := intPredicates[op.Enum(attr)]
+		if predicate.swapped {
+			slices.Reverse(x)
+		}
+		return l.Binary(predicate.code, x[0], x[1])
+	}
+}
+
+var floatPredicates = map[string]int64{
+	"oeq": core.Equal, "ogt": core.Greater, "oge": core.Greater | core.Equal,
+	"olt": core.Less, "ole": core.Less | core.Equal, "one": core.Less | core.Greater,
+	"ord": core.Less | core.Equal | core.Greater, "uno": core.Unordered,
+	"ueq": core.Unordered | core.Equal, "une": core.Unordered | core.Less | core.Greater,
+	"ugt": core.Unordered | core.Greater, "uge": core.Unordered | core.Greater | core.Equal,
+	"ult": core.Unordered | core.Less, "ule": core.Unordered | core.Less | core.Equal,
+}
+
+func compareFloats(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+	predicate := op.Enum("predicate")
+	mask, depends := floatPredicates[predicate]
+	if !depends {
+		return l.Bool(predicate == "true")
+	}
+	return l.Append(&core.Op{Code: core.FCmp, Imm: mask, Flags: fastMath(op), Args: x}, core.Bool).Result()
+}
+
+func resize(signed bool) rule {
+	return elementwise(func(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+		to := op.Result().Type
+		if to.Scalar() == mlir.Index {
+			return l.toIndex(x[0], signed)
+		}
+		return l.Resize(x[0], l.scalarType(to), signed)
+	})
+}
+
+func convert(code core.Code) rule {
+	return elementwise(func(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+		return l.Emit(code, l.scalarType(op.Result().Type), x...)
+	})
+}
+
+var roundings = map[string]core.Rounding{
+	"downward": core.Downward, "upward": core.Upward, "toward_zero": core.TowardZero, "to_nearest_away": core.NearestAway,
+}
+
+func convertFloat(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+	converted := &core.Op{Code: core.FConvert, Imm: roundings[op.Enum("roundingmode")], Flags: fastMath(op), Args: x}
+	return l.Append(converted, l.scalarType(op.Result().Type)).Result()
+}
+
+// toFloat converts a float to a type, which may be its own.
+func (l *lowerer) toFloat(x *core.Value, to core.Type) *core.Value {
+	if x.Type == to {
+		return x
+	}
+	return l.Emit(core.FConvert, to, x)
+}
+
+// bitcastOp lowers the bitcasts of arith, vector and complex.
+func (l *lowerer) bitcastOp(op *mlir.Op) {
+	from, t := l.get(op.Operands[0]), op.Result().Type
+	if t.IsMemRef() {
+		l.set(op, from) // a memory has no fixed type
+		return
+	}
+	to := l.scalarType(t)
+	if len(from)*int(from[0].Type.Bits) != width(t)*int(to.Bits) {
+		refuse(l.errorf("%s and %s differ in size when an index has %d bits", op.Operands[0].Type, t, l.index.Bits))
+	}
+	l.set(op, l.regroup(from, to))
+}
+
+// regroup reads the bits of a list of scalars, low first, as scalars of another type.
+func (l *lowerer) regroup(from value, to core.Type) value {
+	size := from[0].Type.Bits
+	if size == to.Bits {
+		return mapped(from, func(x *core.Value) *core.Value { return l.Bitcast(x, to) })
+	}
+	common := size
+	for size%common != 0 || to.Bits%common != 0 {
+		common--
+	}
+	var parts, result value
+	for _, x := range from {
+		if x = l.Bitcast(x, core.Int(int(size))); common == size {
+			parts = append(parts, x)
+		} else {
+			parts = append(parts, l.Split(x, core.Int(int(common)))...)
+		}
+	}
+	for group := range slices.Chunk(parts, int(to.Bits/common)) {
+		whole := group[0]
+		if len(group) > 1 {
+			whole = l.Emit(core.Join, core.Int(int(to.Bits)), group...)
+		}
+		result = append(result, l.Bitcast(whole, to))
+	}
+	return result
+}
+
+func clamp(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+	flags := fastMath(op)
+	return l.float(core.Maximum, flags, l.float(core.Minimum, flags, x[0], x[2]), x[1])
+}
+
+// compareMagnitude compares |x| with a constant.
+func (l *lowerer) compareMagnitude(x *core.Value, mask int64, bound float64) *core.Value {
+	return l.FCmp(mask, l.float(core.FAbs, 0, x), l.Float(x.Type, bound))
+}
+
+func (l *lowerer) isNaN(x *core.Value) *core.Value { return l.FCmp(core.Unordered, x, x) }
+
+func (l *lowerer) isInf(x *core.Value) *core.Value {
+	return l.compareMagnitude(x, core.Equal, math.Inf(1))
+}
+
+func (l *lowerer) isFinite(x *core.Value) *core.Value {
+	return l.compareMagnitude(x, core.Less, math.Inf(1))
+}
+
+func (l *lowerer) isNormal(x *core.Value) *core.Value {
+	smallest := 0x1p-126
+	switch x.Type {
+	case core.F16:
+		smallest = 0x1p-14
+	case core.F64:
+		smallest = 0x1p-1022
+	}
+	return l.Binary(core.And, l.compareMagnitude(x, core.Greater|core.Equal, smallest), l.isFinite(x))
+}
+
+// combiners maps the kinds of reductions and atomics to ops. "add" and "mul" are
+// listed for integers; "assign" is core.Invalid.
+var combiners = map[string]core.Code{
+	"add": core.Add, "addi": core.Add, "addf": core.FAdd, "mul": core.Mul, "muli": core.Mul, "mulf": core.FMul,
+	"and": core.And, "andi": core.And, "or": core.Or, "ori": core.Or, "xor": core.Xor, "xori": core.Xor,
+	"minsi": core.SMin, "mins": core.SMin, "minui": core.UMin, "minu": core.UMin,
+	"maxsi": core.SMax, "maxs": core.SMax, "maxui": core.UMax, "maxu": core.UMax,
+	"minnumf": core.MinNum, "maxnumf": core.MaxNum, "minimumf": core.Minimum, "maximumf": core.Maximum,
+	"assign": core.Invalid,
+}
+
+// combiner returns the op that joins two values of a type in a reduction or an atomic.
+func (l *lowerer) combiner(kind string, t core.Type) core.Code {
+	code, known := combiners[kind]
+	switch {
+	case !known:
+		refuse(l.errorf("%s cannot combine values by %q", l.Origin, kind))
+	case t.IsFloat() && code == core.Add:
+		return core.FAdd
+	case t.IsFloat() && code == core.Mul:
+		return core.FMul
+	}
+	return code
+}
+
+// combine applies a combiner.
+func (l *lowerer) combine(code core.Code, flags core.Flags, x, y *core.Value) *core.Value {
+	switch {
+	case code == core.Invalid:
+		return y
+	case x.Type.IsFloat():
+		return l.float(code, flags, x, y)
+	}
+	return l.Binary(code, x, y)
+}
