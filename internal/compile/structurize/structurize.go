@@ -162,6 +162,9 @@ func (p *planner) placeAlone(u *unit, out *[]*Node, d depth) int {
 	p.labels[block] = p.label
 	p.label++
 	open := 0
+	if len(u.targets) == 0 {
+		open = 1 // the invocation is done, but it too falls through
+	}
 	for i, target := range u.targets {
 		arm := &node.Arms[i]
 		arm.Back = p.state[block].back[i]
