@@ -2,20 +2,30 @@
 PREFIX  ?= /usr/local
 GO      ?= go
 VERSION ?= $(shell scripts/version.sh)
-BUILD    = CGO_ENABLED=1 $(GO) build -trimpath -ldflags '-X main.version=$(VERSION)'
+BUILD    = CGO_ENABLED=1 $(GO) build -ldflags '-X main.version=$(VERSION)'
 export GO
 
-.PHONY: build run test lint clean
+.PHONY: build headless viewer run test lint install uninstall dist clean
+.NOTPARALLEL:
 
-# Builds bin/vkrun.
-build:
+# Builds bin/vkrun, and bin/vkrun-view if the X headers are installed.
+build: headless
+	@if scripts/setup.sh --check viewer; then $(MAKE) --no-print-directory viewer; else \
+		echo "vkrun view will have no window, only --png; 'make viewer' installs what a window needs"; fi
+
+headless:
 	@scripts/setup.sh build
 	$(BUILD) -o bin/vkrun ./cmd/vkrun
+
+# The same program with GLFW, which vkrun view starts when it needs a window.
+viewer:
+	@scripts/setup.sh viewer
+	$(BUILD) -tags window -o bin/vkrun-view ./cmd/vkrun
 
 # Installs what is missing, builds, and runs an example.
 run:
 	@scripts/setup.sh run
-	@$(MAKE) --no-print-directory build
+	@$(MAKE) --no-print-directory headless
 	bin/vkrun examples/add.mlir --grid 64x1x1
 
 # Installs what is missing and runs the tests. TESTFLAGS go to go test.
@@ -28,6 +38,17 @@ lint:
 	@scripts/setup.sh lint
 	@scripts/tools.sh lint
 	scripts/lint.sh
+
+install: build
+	scripts/install.sh "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	scripts/install.sh --remove "$(DESTDIR)$(PREFIX)"
+
+# Writes a tarball and a Debian package into dist.
+dist: BUILD += -trimpath
+dist: headless viewer
+	scripts/dist.sh "$(VERSION)"
 
 clean:
 	rm -rf bin dist

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what a task lacks with the system's package manager, saying what it does.
-# Usage: setup.sh build|run|viewer|test|lint|ci...
+# Usage: setup.sh [--check] build|run|viewer|test|lint|ci...
+# With --check it installs nothing, and fails if anything is missing.
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -96,8 +97,10 @@ offered() {
 }
 
 needs=
+check=false
 for task; do
 	case $task in
+	--check) check=true ;;
 	build) needs="$needs compiler" ;;
 	run) needs="$needs compiler loader driver" ;;
 	viewer) needs="$needs compiler window-headers" ;;
@@ -118,6 +121,7 @@ for need in $needs; do
 	present "$need" || case "$missing " in *" $need "*) ;; *) missing="$missing $need" ;; esac
 done
 [ -n "$missing" ] || exit 0
+! $check || exit 1
 say "missing:$missing"
 
 column=2
