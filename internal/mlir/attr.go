@@ -64,7 +64,7 @@ type KeywordAttr string
 // DialectAttr is #name<params> as a plain tree. A parameter is "value" (with an
 // empty Name) or "name = value"; a value is a KeywordAttr, an ArrayAttr of
 // values or any other Attr, and <...> alone is a DialectAttr without a Name.
-// #gpu<dim x> has the Name "gpu.dim" and the one parameter x.
+// (a, b) is an ArrayAttr too. #gpu<dim x> has the Name "gpu.dim" and the one parameter x.
 type DialectAttr struct {
 	Name   string
 	Params []NamedAttr

@@ -111,7 +111,12 @@ func (a *DialectAttr) String() string {
 		return "<" + params + ">"
 	case "gpu.dim", "gpu.all_reduce_op", "gpu.shuffle_mode", "gpu.mma_element_wise", "gpu.broadcast":
 		return "#gpu<" + a.Name[len("gpu."):] + " " + params + ">"
-	case "ub.poison":
+	case "index.cmp_predicate":
+		return "#index<cmp_predicate " + params + ">"
+	case "spirv.interface_var_abi":
+		params = strings.NewReplacer("[", "(", "]", ")").Replace(params)
+	}
+	if len(a.Params) == 0 && strings.Contains(a.Name, ".") && !strings.HasPrefix(a.Name, "spirv.") {
 		return "#" + a.Name
 	}
 	return "#" + a.Name + "<" + params + ">"

@@ -10,4 +10,6 @@ const (
 	MaxVectorElements = 1 << 16
 	// MaxElements bounds the elements of a tensor or memref, so that sizes in bits fit in an int64.
 	MaxElements = 1 << 48
+	// maxAliasText bounds the text that all uses of aliases stand for.
+	maxAliasText = 256 << 20
 )

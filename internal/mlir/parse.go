@@ -1,8 +1,124 @@
 package mlir
 
-import "github.com/vkrun/vkrun/internal/diag"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
 
 // Parse reads and verifies a file. The error is a *diag.Diagnostic.
 func Parse(name, text string) (*Module, error) {
-	return nil, diag.Errorf(diag.NewFile(name, text).Pos(0), diag.Internal, "the parser is not written yet")
+	m, err := parse(diag.NewFile(name, text))
+	if err == nil {
+		err = Verify(m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// ParseType reads a type.
+func ParseType(text string) (t *Type, err error) {
+	defer catch(&err)
+	p := newParser(diag.NewFile("type", text))
+	parsed := p.typ()
+	if !p.atEnd() {
+		p.unexpected("the end of the type")
+	}
+	return parsed, nil
+}
+
+// ParseAttr reads an attribute.
+func ParseAttr(text string) (a Attr, err error) {
+	defer catch(&err)
+	p := newParser(diag.NewFile("attribute", text))
+	parsed := p.attr()
+	if !p.atEnd() {
+		p.unexpected("the end of the attribute")
+	}
+	return parsed, nil
+}
+
+type parser struct {
+	scanner
+	aliases map[string]alias // by name, with its sigil
+	// expanded is the length of the text that uses of aliases have stood for so far.
+	expanded  int
+	seenTypes map[string]*Type
+	names     *nameScope
+	labels    map[string]*Block // of the region being read
+	block     *Block            // being read
+	spare     []*opState
+}
+
+type alias struct {
+	value  Attr
+	length int
+}
+
+func newParser(file *diag.File) *parser {
+	p := &parser{
+		scanner: scanner{file: file, text: file.Text},
+		aliases: map[string]alias{}, seenTypes: map[string]*Type{}, names: newNameScope(),
+	}
+	p.moveTo(0)
+	return p
+}
+
+func parse(file *diag.File) (m *Module, err error) {
+	defer catch(&err)
+	p := newParser(file)
+	top := &Block{Pos: file.Pos(0)}
+	p.block = top
+	for !p.atEnd() {
+		switch {
+		case p.at("#") || p.at("!"):
+			p.defineAlias()
+		case p.at("{-#"):
+			p.skipBrackets() // resources, which only dense_resource could use
+		default:
+			p.op()
+		}
+	}
+	p.names.checkResolved()
+	m = &Module{File: file, Op: &Op{Code: BuiltinModule, Pos: top.Pos, Regions: []*Region{{Blocks: []*Block{top}}}}}
+	if len(top.Ops) == 1 && top.Ops[0].Code == BuiltinModule {
+		m.Op = top.Ops[0]
+	}
+	m.Finish()
+	return m, nil
+}
+
+func (p *parser) defineAlias() {
+	pos, sigil := p.pos(), p.peek()
+	name := string(sigil) + p.sigilName(sigil, "an alias")
+	if _, defined := p.aliases[name]; defined {
+		panic(inputError(pos, "%s is defined twice", name))
+	}
+	if strings.Contains(name, ".") {
+		panic(inputError(pos, "the name of an alias cannot hold a dot"))
+	}
+	p.expect("=")
+	start := p.off + p.expanded
+	var value Attr
+	if sigil == '!' {
+		value = p.typ()
+	} else {
+		value = p.attr()
+	}
+	p.aliases[name] = alias{value, p.off + p.expanded - start}
+}
+
+func (p *parser) useAlias(pos diag.Pos, sigil, name string) Attr {
+	a, defined := p.aliases[sigil+name]
+	if !defined {
+		panic(suggest(inputError(pos, "%s%s is not defined", sigil, name), "", sigil+name, slices.Sorted(maps.Keys(p.aliases))))
+	}
+	if p.expanded += a.length; p.expanded > maxAliasText {
+		panic(inputError(pos, "aliases expand to more than the limit of %d MiB of text", maxAliasText>>20))
+	}
+	return a.value
 }

@@ -1,0 +1,200 @@
+package mlir
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
+
+// oldOp is another name of an op, mostly one of MLIR 16 to 21. If it has a
+// syntax of its own, parse reads that.
+type oldOp struct {
+	code  Code
+	parse func(*parser, *opState)
+}
+
+var oldOps = map[string]oldOp{
+	"module":                {code: BuiltinModule},
+	"return":                {code: FuncReturn},
+	"call":                  {code: FuncCall},
+	"call_indirect":         {code: FuncCallIndirect},
+	"constant":              {code: FuncConstant},
+	"arith.maxf":            {code: ArithMaximumF},
+	"arith.minf":            {code: ArithMinimumF},
+	"vector.splat":          {VectorBroadcast, parseSplat},
+	"vector.extractelement": {VectorExtract, parseExtractElement},
+	"vector.insertelement":  {VectorInsert, parseInsertElement},
+	"llvm.mlir.constant":    {ArithConstant, parseLLVMConstant},
+}
+
+func parseSplat(p *parser, st *opState) {
+	st.add("source", p.operand())
+	p.attrDict(st)
+	p.expect(":")
+	st.setResults(p.typ())
+}
+
+// elementPosition reads "[%i : i32]" or "[]", then the type of the vector.
+func (p *parser) elementPosition(st *opState, vector *Value) {
+	position := DenseArrayAttr{Elem: I64}
+	if p.expect("["); p.at("%") {
+		i := p.operand()
+		p.expect(":")
+		if p.typesOf([]*Value{i}); i.Type != Index {
+			i = p.emit(st, ArithIndexCast, Index, nil, i)
+		}
+		st.add("dynamic_position", i)
+		position.Values = []int64{Dynamic}
+	}
+	p.expect("]")
+	st.set("static_position", position)
+	p.attrDict(st)
+	p.expect(":")
+	p.typesOf([]*Value{vector})
+}
+
+func parseExtractElement(p *parser, st *opState) {
+	source := p.operand()
+	st.add("source", source)
+	p.elementPosition(st, source)
+	st.setResults(source.Type.Scalar())
+}
+
+func parseInsertElement(p *parser, st *opState) {
+	st.add("valueToStore", p.operand())
+	p.expect(",")
+	st.add("dest", p.operand())
+	p.elementPosition(st, st.get("dest")[0])
+}
+
+func parseLLVMConstant(p *parser, st *opState) {
+	p.expect("(")
+	value := p.attr()
+	p.expect(")")
+	p.attrDict(st)
+	p.expect(":")
+	t := p.typ()
+	if n, ok := value.(IntAttr); ok && t.IsInt() { // it is often written as an index
+		value = IntAttr{t, extend(IntAttr{t, n.Value}.Bits(), t)}
+	}
+	st.set("value", value)
+	st.setResults(t)
+}
+
+// oldAttrNames lists attributes that were renamed, for one op or for all.
+var oldAttrNames = []struct {
+	code     Code
+	old, now string
+}{
+	{Invalid, "operand_segment_sizes", segmentSizes},
+	{GPUFunc, "gpu.known_block_size", "known_block_size"},
+	{GPUFunc, "gpu.known_grid_size", "known_grid_size"},
+	{FuncFunc, "gpu.known_block_size", "known_block_size"},
+	{FuncFunc, "gpu.known_grid_size", "known_grid_size"},
+	{VectorExtract, "position", "static_position"},
+	{VectorInsert, "position", "static_position"},
+	{VectorTranspose, "transp", "permutation"},
+	{AffineFor, "lower_bound", "lowerBoundMap"},
+	{AffineFor, "upper_bound", "upperBoundMap"},
+}
+
+// modernize rewrites attributes of older versions.
+func modernize(op *Op) {
+	for _, name := range oldAttrNames {
+		if name.code != op.Code && name.code != Invalid {
+			continue
+		}
+		if value := op.Attr(name.old); value != nil {
+			op.Attrs = op.Attrs.set(name.old, nil).set(name.now, value)
+		}
+	}
+	sizes, ok := Ints(op.Attr(segmentSizes))
+	if !ok {
+		return
+	}
+	// Launches had no clusters and no async object before MLIR 18.
+	switch sizes = slices.Clone(sizes); {
+	case op.Code == GPULaunch && len(sizes) == 8:
+		sizes = slices.Insert(sizes, 7, 0, 0, 0)
+	case op.Code == GPULaunchFunc && len(sizes) == 9:
+		sizes = append(slices.Insert(sizes, 7, 0, 0, 0), 0)
+	}
+	op.Attrs = op.Attrs.set(segmentSizes, DenseArrayAttr{I32, sizes})
+}
+
+const bufferizeHint = `vkrun works on memrefs: mlir-opt --one-shot-bufferize="bufferize-function-boundaries" replaces tensors with them`
+
+// loweringPasses names the mlir-opt options that turn an op, or else any op of
+// a dialect, into ones that vkrun takes.
+var loweringPasses = map[string]string{
+	"linalg":                             "--convert-linalg-to-loops",
+	"tosa":                               "--tosa-to-linalg-pipeline",
+	"tensor":                             "--one-shot-bufferize",
+	"bufferization":                      "--one-shot-bufferize --convert-bufferization-to-memref",
+	"sparse_tensor":                      "--sparsifier",
+	"shape":                              "--convert-shape-to-std",
+	"scf.parallel":                       "--convert-scf-to-cf",
+	"scf.reduce":                         "--convert-scf-to-cf",
+	"scf.forall":                         "--scf-forall-to-for",
+	"affine.prefetch":                    "--lower-affine",
+	"memref.realloc":                     "--expand-realloc",
+	"vector.mask":                        "--lower-vector-mask",
+	"arith.scaling_extf":                 "--arith-expand",
+	"arith.scaling_truncf":               "--arith-expand",
+	"builtin.unrealized_conversion_cast": "--reconcile-unrealized-casts",
+	"unrealized_conversion_cast":         "--reconcile-unrealized-casts",
+}
+
+// vendorPasses names the passes that lower a vendor's dialect, though never to something portable.
+var vendorPasses = map[string]string{
+	"nvgpu": "--convert-nvgpu-to-nvvm", "nvvm": "--convert-nvvm-to-llvm",
+	"amdgpu": "--convert-amdgpu-to-rocdl", "xegpu": "--convert-xegpu-to-xevm",
+}
+
+// lookupOp finds the row of an op's name, and the parser of an old spelling if it is one.
+func lookupOp(pos diag.Pos, name string, generic bool) (*opDef, func(*parser, *opState)) {
+	if code, ok := byName[name]; ok {
+		return code.def(), nil
+	}
+	old, ok := oldOps[name]
+	switch {
+	case !ok:
+		panic(unknownOp(pos, name))
+	case generic && old.parse != nil && old.code != VectorBroadcast && old.code != ArithConstant:
+		panic(inputError(pos, "the generic form of %s is not supported", name).Hint("use its custom form, or %s", old.code))
+	}
+	return old.code.def(), old.parse
+}
+
+func unknownOp(pos diag.Pos, name string) *diag.Diagnostic {
+	dialect, _, _ := strings.Cut(name, ".")
+	unsupported := inputError(pos, "unsupported op %q", name)
+	known := slices.Sorted(maps.Keys(byName))
+	near := diag.Closest(name, known)
+	switch {
+	case loweringPasses[name] != "":
+		return unsupported.Hint("lower it first with mlir-opt %s", loweringPasses[name])
+	case loweringPasses[dialect] != "":
+		return unsupported.Hint("lower it first with mlir-opt %s", loweringPasses[dialect])
+	case vendorPasses[dialect] != "":
+		return unsupported.Hint("mlir-opt %s lowers it, but only for that vendor's devices; use the portable ops of the gpu and vector dialects", vendorPasses[dialect])
+	case dialect == "spirv":
+		return unsupported.Hint("give vkrun the MLIR from before --convert-gpu-to-spirv, and the binary with --spirv")
+	case dialect == "llvm" || dialect == "rocdl":
+		return unsupported.Hint("give vkrun the MLIR from before its conversion to LLVM; of that dialect it takes getelementptr, load, store and addrspacecast")
+	case strings.HasPrefix(name, "gpu.cluster"):
+		return unsupported.Hint("Vulkan and OpenCL have no clusters of workgroups")
+	case near == "":
+		// A missing dialect, as in "addi".
+		if i := slices.IndexFunc(known, func(full string) bool { return strings.HasSuffix(full, "."+name) }); i >= 0 {
+			near = known[i]
+		}
+	}
+	unknown := inputError(pos, "unknown op %q", name)
+	if near != "" {
+		return unknown.Hint("did you mean %q?", near)
+	}
+	return unknown.Hint("docs/ops.md lists the ops that vkrun takes")
+}

@@ -1,0 +1,75 @@
+package mlir
+
+var (
+	intUnary  = unary("ints", noFlags)
+	floatTest = opDef{
+		types: "operand:floats -> result:bool(operand)", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		syntax: "%operand attrs : type(operand)",
+	}
+)
+
+var mathOps = []opDef{
+	row(MathAbsI, "math.absi", intUnary),
+	row(MathCtlz, "math.ctlz", intUnary),
+	row(MathCttz, "math.cttz", intUnary),
+	row(MathCtpop, "math.ctpop", intUnary),
+	row(MathIPowI, "math.ipowi", intBinary),
+	row(MathAbsF, "math.absf", floatUnary),
+	row(MathAcos, "math.acos", floatUnary),
+	row(MathAcosh, "math.acosh", floatUnary),
+	row(MathAsin, "math.asin", floatUnary),
+	row(MathAsinh, "math.asinh", floatUnary),
+	row(MathAtan, "math.atan", floatUnary),
+	row(MathAtanh, "math.atanh", floatUnary),
+	row(MathCbrt, "math.cbrt", floatUnary),
+	row(MathCeil, "math.ceil", floatUnary),
+	row(MathCos, "math.cos", floatUnary),
+	row(MathCosh, "math.cosh", floatUnary),
+	row(MathErf, "math.erf", floatUnary),
+	row(MathErfc, "math.erfc", floatUnary),
+	row(MathExp, "math.exp", floatUnary),
+	row(MathExp2, "math.exp2", floatUnary),
+	row(MathExpm1, "math.expm1", floatUnary),
+	row(MathFloor, "math.floor", floatUnary),
+	row(MathLog, "math.log", floatUnary),
+	row(MathLog10, "math.log10", floatUnary),
+	row(MathLog1p, "math.log1p", floatUnary),
+	row(MathLog2, "math.log2", floatUnary),
+	row(MathRound, "math.round", floatUnary),
+	row(MathRoundEven, "math.roundeven", floatUnary),
+	row(MathRsqrt, "math.rsqrt", floatUnary),
+	row(MathSin, "math.sin", floatUnary),
+	row(MathSinh, "math.sinh", floatUnary),
+	row(MathSqrt, "math.sqrt", floatUnary),
+	row(MathTan, "math.tan", floatUnary),
+	row(MathTanh, "math.tanh", floatUnary),
+	row(MathTrunc, "math.trunc", floatUnary),
+	row(MathAtan2, "math.atan2", floatBinary),
+	row(MathCopySign, "math.copysign", floatBinary),
+	row(MathPowF, "math.powf", floatBinary),
+	row(MathIsFinite, "math.isfinite", floatTest),
+	row(MathIsInf, "math.isinf", floatTest),
+	row(MathIsNaN, "math.isnan", floatTest),
+	row(MathIsNormal, "math.isnormal", floatTest),
+	{
+		code: MathFma, name: "math.fma", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		types:  "a:floats b:same(a) c:same(a) -> result:same(a)",
+		syntax: "%a , %b , %c {{ fastmath @fastmath }} attrs : type(a)",
+	},
+	{
+		code: MathClampF, name: "math.clampf", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		types:  "value:floats min:same(value) max:same(value) -> result:same(value)",
+		syntax: "%value to [ %min , %max ] {{ fastmath @fastmath }} attrs : type(value)",
+	},
+	{
+		code: MathFPowI, name: "math.fpowi", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		types:  "lhs:floats rhs:ints -> result:same(lhs)",
+		syntax: "%lhs , %rhs {{ fastmath @fastmath }} attrs : type(lhs) , type(rhs)",
+		verify: func(c *checker) { c.sameShape(c.in(), c.Operands[1].Type) },
+	},
+	{
+		code: MathSinCos, name: "math.sincos", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		types:  "operand:floats -> sin:same(operand) cos:same(operand)",
+		syntax: "%operand {{ fastmath @fastmath }} attrs : type(operand)",
+	},
+}

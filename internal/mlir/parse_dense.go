@@ -1,0 +1,119 @@
+package mlir
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
+
+// denseLiteral is dense<...> before its type is known.
+type denseLiteral struct {
+	pos     diag.Pos
+	numbers []number
+	pairs   int     // how many elements were written as (re, im)
+	shape   []int64 // nil for a splat
+	raw     string  // "0x..."
+}
+
+func (p *parser) denseLiteral() *denseLiteral {
+	literal := &denseLiteral{pos: p.pos()}
+	p.expect("dense")
+	p.expect("<")
+	switch p.peek() {
+	case '"':
+		literal.raw = p.stringLiteral()
+	case '>':
+	default:
+		literal.shape = p.denseElements(literal)
+	}
+	p.expect(">")
+	return literal
+}
+
+// denseElements reads an element or a nested list, and returns its shape.
+func (p *parser) denseElements(literal *denseLiteral) []int64 {
+	switch {
+	case p.accept("("):
+		re := p.numberToken()
+		p.expect(",")
+		literal.numbers = append(literal.numbers, re, p.numberToken())
+		literal.pairs++
+		p.expect(")")
+		return nil
+	case !p.at("["):
+		literal.numbers = append(literal.numbers, p.numberToken())
+		return nil
+	}
+	p.enter()
+	defer p.leave()
+	var count int64
+	var inner []int64
+	p.list("[", "]", func() {
+		pos, shape := p.pos(), p.denseElements(literal)
+		if count++; count > 1 && !slices.Equal(shape, inner) {
+			panic(inputError(pos, "this row has another shape than the one before it"))
+		}
+		inner = shape
+	})
+	return append([]int64{count}, inner...)
+}
+
+func (p *parser) denseAttr(literal *denseLiteral, t *Type) *DenseAttr {
+	if t.Kind != KindVector && t.Kind != KindTensor {
+		panic(inputError(literal.pos, "dense elements need a vector or tensor type, not %s", t))
+	}
+	dense, scalar := &DenseAttr{Type: t}, t.Elem
+	pairs := 0
+	if scalar.Kind == KindComplex {
+		scalar, pairs = scalar.Elem, (len(literal.numbers)+1)/2
+	}
+	switch {
+	case literal.raw != "":
+		dense.Bits = literal.decode(scalar, int(t.NumElements()), dense.parts())
+		return dense
+	case literal.pairs != pairs:
+		panic(inputError(literal.pos, "these are not elements of type %s", t.Elem))
+	case len(literal.numbers) == 0 && t.NumElements() == 0:
+	case len(literal.numbers) == 0 || literal.shape != nil && !slices.Equal(literal.shape, t.Shape):
+		panic(inputError(literal.pos, "the elements have the shape [%s], but the type is %s", joinWith(literal.shape, sizeText), t))
+	}
+	dense.Bits = make([]uint64, len(literal.numbers))
+	for i, n := range literal.numbers {
+		dense.Bits[i] = p.bits(n, scalar)
+	}
+	return dense
+}
+
+// decode reads the little-endian bytes in which MLIR prints large constants.
+func (literal *denseLiteral) decode(scalar *Type, elements, parts int) []uint64 {
+	digits, found := strings.CutPrefix(literal.raw, "0x")
+	data, err := hex.DecodeString(digits)
+	if !found || err != nil {
+		panic(inputError(literal.pos, `a string of elements must be "0x" and pairs of hexadecimal digits`))
+	}
+	width := scalar.Bits
+	if scalar == Index {
+		width = 64
+	}
+	size := (width + 7) / 8
+	switch {
+	case width == 1 && len(data) == 1 && (data[0] == 0 || data[0] == 0xFF):
+		return []uint64{uint64(data[0] & 1)}
+	case width == 1 && len(data) == (elements+7)/8:
+		bits := make([]uint64, elements)
+		for i := range bits {
+			bits[i] = uint64(data[i/8] >> (i % 8) & 1)
+		}
+		return bits
+	case len(data) != size*parts*elements && len(data) != size*parts:
+		panic(inputError(literal.pos, "the string holds %d bytes, but the type needs %d", len(data), size*parts*elements))
+	}
+	bits := make([]uint64, len(data)/size)
+	for i, b := range data {
+		bits[i/size] |= uint64(b) << (i % size * 8)
+		bits[i/size] &= ^uint64(0) >> (64 - width)
+	}
+	return bits
+}
