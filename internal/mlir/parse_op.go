@@ -90,14 +90,7 @@ func (st *opState) assemble() []*Type {
 	if def.complete != nil {
 		def.complete(st)
 	}
-	st.op.Operands = slices.Concat(st.operands...)
-	if def.traits&segmented != 0 {
-		sizes := make([]int64, len(st.operands))
-		for i, group := range st.operands {
-			sizes[i] = int64(len(group))
-		}
-		st.set(segmentSizes, DenseArrayAttr{I32, sizes})
-	}
+	st.op.setGroups(def, st.operands)
 	for i := range def.compiled.results {
 		switch g := &def.compiled.results[i]; {
 		case g.count != one || len(st.results[i]) > 0:
