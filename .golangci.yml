@@ -20,6 +20,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # cgo rewrites a call that passes &x into code with 0 == 0.
+      - path: internal/clhost/
+        text: dupSubExpr
 
 formatters:
   enable:
