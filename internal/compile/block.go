@@ -18,33 +18,31 @@ type blockClaim struct {
 }
 
 // Block returns a kernel's workgroup size: the given one, unless it is zero,
-// else that of spirv.entry_point_abi or known_block_size. Two that disagree are
-// an error naming both; origin says where the given one is from, as "--block"
-// or "the launch". Without any, the sizes of the kernel's launch sites count, if
-// they are constant. Failing that it is 1x1x1, and note says so.
+// else that of spirv.entry_point_abi or known_block_size, else the constant one
+// at its launch sites. Two that disagree are an error naming both; origin says
+// where the given one is from, as "--block" or "the launch". There are two
+// exceptions, which note tells of: a launch site that is not being run yields to
+// an attribute, and with nothing to go by the size is 1x1x1.
 func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *diag.Diagnostic, err error) {
-	var claims []blockClaim
-	if given != [3]int{} {
-		claims = append(claims, blockClaim{size: given, origin: origin})
-	}
-	declared, err := declaredBlocks(kernel)
+	claims, err := declaredBlocks(kernel)
 	if err != nil {
 		return block, nil, err
 	}
-	claims = append(claims, declared...)
-	if given == [3]int{} {
-		claims = append(claims, launchedBlocks(kernel)...)
+	switch {
+	case given != [3]int{}:
+		claims = append([]blockClaim{{size: given, origin: origin}}, claims...)
+	case len(claims) == 0:
+		claims = launchedBlocks(kernel)
+	default:
+		note = disagreement(kernel, claims[0], launchedBlocks(kernel), diag.Warning)
 	}
 	if len(claims) == 0 {
 		return [3]int{1, 1, 1}, diag.Errorf(kernel.Pos, diag.Remark,
 			"nothing gives the block size of @%s, so it is 1x1x1", kernel.SymName()).Hint("set it with --block"), nil
 	}
 	first := claims[0]
-	for _, other := range claims[1:] {
-		if other.size != first.size {
-			return block, nil, diag.Errorf(other.pos, diag.Input, "the block size of @%s is %s by %s but %s by %s",
-				kernel.SymName(), sizeText(first.size), first.origin, sizeText(other.size), other.origin)
-		}
+	if d := disagreement(kernel, first, claims, diag.Input); d != nil {
+		return block, nil, d
 	}
 	for _, n := range first.size {
 		if n < 1 || n > maxBlockAxis {
@@ -52,7 +50,18 @@ func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *di
 				sizeText(first.size), first.origin, maxBlockAxis)
 		}
 	}
-	return first.size, nil, nil
+	return first.size, note, nil
+}
+
+// disagreement describes the first of others that differs from a claim, or is nil.
+func disagreement(kernel *mlir.Op, claim blockClaim, others []blockClaim, kind diag.Kind) *diag.Diagnostic {
+	for _, other := range others {
+		if other.size != claim.size {
+			return diag.Errorf(other.pos, kind, "the block size of @%s is %s by %s but %s by %s",
+				kernel.SymName(), sizeText(claim.size), claim.origin, sizeText(other.size), other.origin)
+		}
+	}
+	return nil
 }
 
 // declaredBlocks returns the sizes in a kernel's attributes.

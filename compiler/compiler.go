@@ -1,0 +1,132 @@
+// Package compiler turns GPU kernels written in MLIR into SPIR-V.
+//
+// It needs no device, no LLVM and no cgo. [Compile] is safe for concurrent use,
+// and equal input gives equal output.
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/mlir/outline"
+	"github.com/vkrun/vkrun/internal/source"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// Options says what to compile and how. The zero value works. Lines of the
+// form "// vkrun:" in the source are comments to this package.
+type Options struct {
+	// Filename names the source in messages.
+	Filename string
+	// Defines has the value of each ${NAME} in the source.
+	Defines map[string]string
+	// Module names the gpu.module to compile, where there are several.
+	Module string
+
+	// Target is "vulkan1.0" to "vulkan1.4", or "opencl". If it is empty, the
+	// environment that the source declares applies, or else "vulkan1.1".
+	Target string
+	// Without names SPIR-V capabilities to do without, such as "Int64".
+	Without []string
+
+	// Block is the workgroup size, for kernels whose source does not give it.
+	Block [3]int
+	// IndexBits is the width of the index type: 32 or 64. Zero means 32 for
+	// Vulkan and 64 for OpenCL.
+	IndexBits int
+	// SubgroupSize, unless zero, is the subgroup size that kernels see.
+	SubgroupSize int
+}
+
+// Binary is a compiled gpu.module, with an entry point for each of its kernels.
+type Binary struct {
+	// SPIRV is the words of the binary.
+	SPIRV []uint32
+	// ABI is a versioned JSON document that tells a host how to launch the
+	// kernels. It is what "vkrun compile --emit abi" prints.
+	ABI []byte
+	// Notes are remarks and warnings for people to read.
+	Notes []string
+}
+
+// Compile compiles one gpu.module of an MLIR source. The text of an error in
+// the source starts with "file:line:column: error:".
+func Compile(ctx context.Context, src string, opts Options) (*Binary, error) {
+	internal := compile.Options{Without: opts.Without, Block: opts.Block, IndexBits: opts.IndexBits, SubgroupSize: opts.SubgroupSize}
+	var err error
+	if opts.Target != "" {
+		if internal.Target, err = target.Named(opts.Target); err != nil {
+			return nil, err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	module, err := parse(cmp.Or(opts.Filename, "input.mlir"), src, opts.Defines)
+	if err != nil {
+		return nil, err
+	}
+	gpuModule, err := choose(outline.Launches(module).GPUModules(), opts.Module)
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	result, err := compile.Module(gpuModule, internal)
+	if err != nil {
+		return nil, err
+	}
+	binary := &Binary{SPIRV: result.Words}
+	for _, d := range result.Diagnostics {
+		binary.Notes = append(binary.Notes, d.Error())
+	}
+	if binary.ABI, err = result.ABI.JSON(); err != nil {
+		return nil, err
+	}
+	return binary, nil
+}
+
+func parse(filename, src string, values map[string]string) (*mlir.Module, error) {
+	text, err := source.Decode(filename, []byte(src))
+	if err != nil {
+		return nil, err
+	}
+	var defines source.Defines
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := defines.Set(name + "=" + values[name]); err != nil {
+			return nil, err
+		}
+	}
+	text, err = defines.Expand(text)
+	if fault, ok := errors.AsType[*source.Error](err); ok {
+		return nil, fmt.Errorf("%s:%d:%d: error: %s", filename, fault.Line, fault.Column, fault.Message)
+	} else if err != nil {
+		return nil, err
+	}
+	return mlir.Parse(filename, text)
+}
+
+func choose(modules []*mlir.Op, name string) (*mlir.Op, error) {
+	var names []string
+	for _, module := range modules {
+		if module.SymName() == name || name == "" && len(modules) == 1 {
+			return module, nil
+		}
+		names = append(names, module.SymName())
+	}
+	switch {
+	case len(modules) == 0:
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the source has no gpu.module")
+	case name == "":
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the source has the modules %q; name one in Options.Module", names)
+	}
+	return nil, diag.Errorf(diag.Pos{}, diag.Input, "the source has no module %q, only %q", name, names)
+}

@@ -1,0 +1,81 @@
+package compiler_test
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/compiler"
+	"github.com/vkrun/vkrun/internal/spv"
+	"github.com/vkrun/vkrun/internal/testenv"
+)
+
+func TestOptionsReachTheBinary(t *testing.T) {
+	source := scale + strings.ReplaceAll(strings.ReplaceAll(scale, "@kernels", "@other"), "f32", "${T}")
+	binary, err := compiler.Compile(t.Context(), source, compiler.Options{
+		Module: "other", Defines: map[string]string{"T": "f64"}, Target: "opencl", Block: [3]int{8, 4, 1},
+	})
+	require.NoError(t, err)
+	testenv.ValidateSPIRV(t, spv.Bytes(binary.SPIRV), "opencl2.2")
+	module, err := spv.Read(spv.Bytes(binary.SPIRV))
+	require.NoError(t, err)
+	assert.True(t, module.OpenCL)
+	assert.Contains(t, module.Capabilities, "Float64")
+	assert.Equal(t, [3]int{8, 4, 1}, module.EntryPoints[0].Block)
+	assert.Empty(t, binary.Notes)
+}
+
+func TestUnknownBlockGivesANote(t *testing.T) {
+	binary, err := compiler.Compile(t.Context(), scale, compiler.Options{})
+	require.NoError(t, err)
+	require.Len(t, binary.Notes, 1)
+	assert.Contains(t, binary.Notes[0], "1x1x1")
+}
+
+func TestErrors(t *testing.T) {
+	two := scale + strings.ReplaceAll(scale, "@kernels", "@other")
+	for want, c := range map[string]struct {
+		source string
+		opts   compiler.Options
+	}{
+		"has no gpu.module":           {"", compiler.Options{}},
+		"name one in Options.Module":  {two, compiler.Options{}},
+		`no module "third"`:           {two, compiler.Options{Module: "third"}},
+		`unknown target "metal"`:      {scale, compiler.Options{Target: "metal"}},
+		`unknown capability "Int128"`: {scale, compiler.Options{Without: []string{"Int128"}}},
+		"32 or 64 bits, not 16":       {scale, compiler.Options{IndexBits: 16}},
+		"power of two":                {scale, compiler.Options{SubgroupSize: 12}},
+		"input.mlir:1:1: error":       {"${N}", compiler.Options{}},
+		"a.mlir:6:10: error":          {strings.ReplaceAll(scale, "mulf", "mullf"), compiler.Options{Filename: "a.mlir"}},
+	} {
+		_, err := compiler.Compile(t.Context(), c.source, c.opts)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestCancelledContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := compiler.Compile(ctx, scale, compiler.Options{})
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestConcurrentCallsAgree(t *testing.T) {
+	binaries := make([]*compiler.Binary, 8)
+	var group sync.WaitGroup
+	for i := range binaries {
+		group.Go(func() {
+			var err error
+			binaries[i], err = compiler.Compile(t.Context(), scale, compiler.Options{})
+			assert.NoError(t, err)
+		})
+	}
+	group.Wait()
+	for _, binary := range binaries[1:] {
+		assert.Equal(t, binaries[0], binary)
+	}
+}

@@ -1,0 +1,63 @@
+package compiler_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+
+	"github.com/vkrun/vkrun/compiler"
+)
+
+const scale = `
+gpu.module @kernels {
+  gpu.func @scale(%data: memref<?xf32>, %factor: f32) kernel {
+    %i = gpu.global_id x
+    %x = memref.load %data[%i] : memref<?xf32>
+    %y = arith.mulf %x, %factor : f32
+    memref.store %y, %data[%i] : memref<?xf32>
+    gpu.return
+  }
+}`
+
+func ExampleCompile() {
+	binary, err := compiler.Compile(context.Background(), scale, compiler.Options{Block: [3]int{64, 1, 1}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("magic number %#08x\n", binary.SPIRV[0])
+
+	// The ABI says what goes into the push constants.
+	var abi struct {
+		Kernels []struct {
+			Fields []struct {
+				Kind        string
+				Arg, Offset int
+			}
+		}
+	}
+	if err := json.Unmarshal(binary.ABI, &abi); err != nil {
+		log.Fatal(err)
+	}
+	for _, field := range abi.Kernels[0].Fields {
+		fmt.Printf("byte %d: %s of argument %d\n", field.Offset, field.Kind, field.Arg)
+	}
+	// Output:
+	// magic number 0x07230203
+	// byte 0: size of argument 0
+	// byte 4: scalar of argument 1
+}
+
+func ExampleCompile_missingCapability() {
+	const source = `gpu.module @kernels {
+  gpu.func @square(%data: memref<f64>) kernel {
+    %x = memref.load %data[] : memref<f64>
+    %y = arith.mulf %x, %x : f64
+    memref.store %y, %data[] : memref<f64>
+    gpu.return
+  }
+}`
+	_, err := compiler.Compile(context.Background(), source, compiler.Options{Filename: "square.mlir", Without: []string{"Float64"}})
+	fmt.Printf("%.14s\n", err)
+	// Output: square.mlir:3:
+}

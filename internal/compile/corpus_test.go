@@ -1,0 +1,51 @@
+package compile
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/testenv"
+)
+
+// Each section of LLVM's conversion tests compiles, unless it holds an op of no
+// dialect or asks for more than its declared target has.
+func TestConversionCorpus(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(testenv.Root(), "../shared/corpus/conversion/*.mlir"))
+	require.NoError(t, err)
+	if len(paths) == 0 {
+		t.Skip("LLVM's tests are not in ../shared/corpus")
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for i, section := range strings.Split(string(text), "\n// -----") {
+			t.Run(fmt.Sprint(filepath.Base(path), "/", i), func(t *testing.T) { compileSection(t, section) })
+		}
+	}
+}
+
+func compileSection(t *testing.T, section string) {
+	m, err := mlir.Parse("section.mlir", section)
+	if err != nil {
+		assert.Regexp(t, `^section.mlir:\d+:\d+: error: .*"(op|test\.\w+)"`, err.Error())
+		return
+	}
+	for _, module := range m.GPUModules() {
+		result, err := Module(module, Options{Verify: true})
+		if err == nil {
+			validate(t, result)
+			continue
+		}
+		t.Log(err)
+		assert.Regexp(t, `^section.mlir:\d+:\d+: error: .*the declared target environment`, err.Error())
+		assert.Equal(t, diag.Input, diag.KindOf(err))
+	}
+}
