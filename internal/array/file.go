@@ -167,8 +167,8 @@ func normalizeAll(elem *mlir.Type, file *npy.Array) error {
 	return nil
 }
 
-// viewOf returns a value's view, making one of rank 0 for a value that is not memory.
-func viewOf(v reference.Value) *reference.View {
+// ViewOf returns a value's view, making one of rank 0 for a value that is not memory.
+func ViewOf(v reference.Value) *reference.View {
 	if v.View != nil {
 		return v.View
 	}
@@ -182,7 +182,7 @@ func viewOf(v reference.Value) *reference.View {
 
 // Save writes a value to a .npy file.
 func Save(path string, v reference.Value) error {
-	view := viewOf(v)
+	view := ViewOf(v)
 	dtype, inner := dtypeOf(view.Elem)
 	file := &npy.Array{DType: dtype, Shape: slices.Concat(view.Sizes, inner), Data: Gather(view)}
 	return safefile.Write(path, func(w io.Writer) error { return npy.Encode(w, file) })

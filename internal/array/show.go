@@ -13,7 +13,7 @@ const MaxShown = 1 << 16
 
 // Show writes a value as nested lists, a row to a line.
 func Show(v reference.Value) (text string, whole bool) {
-	s := shower{view: viewOf(v)}
+	s := shower{view: ViewOf(v)}
 	if Count(s.view.Sizes) > MaxShown {
 		s.edge = 3
 	}

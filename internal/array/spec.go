@@ -37,12 +37,21 @@ type Context struct {
 }
 
 // IsBuffer reports whether an argument of type t is passed as memory.
-func IsBuffer(t *mlir.Type) bool { return t.IsMemRef() || t.Kind == mlir.KindPointer }
+func IsBuffer(t *mlir.Type) bool {
+	return t.IsMemRef() || t.Kind == mlir.KindPointer || t.Kind == mlir.KindMMAMatrix
+}
 
 // Parse reads the VALUE of --arg for an argument of type t:
 //
 //	[SHAPE:](@FILE | zeros | ones | iota | random | LOW..HIGH | NUMBER,...)
 func Parse(t *mlir.Type, text string, c Context) (*Spec, error) {
+	if t.Kind == mlir.KindMMAMatrix {
+		spec, err := Parse(mlir.MemRefType(t.Shape, t.Elem, nil, nil), text, c)
+		if err == nil {
+			spec.Type = t
+		}
+		return spec, err
+	}
 	elem := t
 	if t.Kind == mlir.KindPointer {
 		elem = c.Pointee
@@ -187,4 +196,18 @@ func (s *Spec) Build(name string) reference.Value {
 
 func (s *Spec) isDense(bytes int64) bool {
 	return s.Bytes == bytes && slices.Equal(s.view.Strides, reference.NewView(nil, s.view.Elem, s.view.Sizes).Strides)
+}
+
+// DenseType returns the type of the value with its shape filled in and no layout.
+func (s *Spec) DenseType() *mlir.Type {
+	if !IsBuffer(s.Type) {
+		return s.Type
+	}
+	return mlir.MemRefType(s.view.Sizes, s.view.Elem, nil, nil)
+}
+
+// KeepsWidth reports whether the value is sure to take Bytes on a device too.
+func (s *Spec) KeepsWidth() bool {
+	scalar, _ := Leaf(s.view.Elem)
+	return scalar != mlir.Index && !isPadded(scalar)
 }

@@ -181,3 +181,20 @@ func layout(t, elem *mlir.Type, sizes []int64) (v *reference.View, bytes int64, 
 	}
 	return v, int64(elements) * int64(reference.ElemSize(elem)), nil
 }
+
+// InBounds reports whether a view lies inside its buffer.
+func InBounds(v *reference.View) bool {
+	low, high := Extent(v)
+	return low >= 0 && high <= int64(len(v.Buffer.Data))
+}
+
+// OffsetOf returns the byte of a view's buffer that Gather puts at the given byte.
+func OffsetOf(v *reference.View, gathered int64) int64 {
+	size := int64(reference.ElemSize(v.Elem))
+	at, element := start(v)+gathered%size, gathered/size
+	for d, n := range slices.Backward(v.Sizes) {
+		at += element % n * v.Strides[d] * size
+		element /= n
+	}
+	return at
+}

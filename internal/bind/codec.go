@@ -1,7 +1,10 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/reference"
 )
@@ -66,18 +69,22 @@ func (c codec) decode(host, image []byte) {
 	}
 }
 
-// firstTooWide returns an element of a view that would lose bits on the device.
-func (c codec) firstTooWide(v *reference.View) (value int64, found bool) {
-	if c.isRaw() || c.bits >= array.Width(c.scalar) {
-		return 0, false
+// CheckWidth refuses a view with an integer that does not fit in so many bits.
+func CheckWidth(pos diag.Pos, v *reference.View, bits int) error {
+	scalar, _ := array.Leaf(v.Elem)
+	if !scalar.IsIntOrIndex() || bits >= array.Width(scalar) || !array.InBounds(v) {
+		return nil
 	}
-	size := reference.ElemSize(c.scalar)
-	data := array.Gather(v)
-	for at := 0; at < len(data); at += size {
-		value = array.SignExtend(array.Load(data[at:], size), array.Width(c.scalar))
-		if value != array.SignExtend(uint64(value), c.bits) {
-			return value, true
+	for part := range slices.Chunk(array.Gather(v), reference.ElemSize(scalar)) {
+		value := array.SignExtend(array.Load(part, len(part)), array.Width(scalar))
+		if value == array.SignExtend(uint64(value), bits) {
+			continue
 		}
+		d := diag.Errorf(pos, diag.Input, "%s holds %d, which does not fit in the %d bits that %s has in the kernel", v.Buffer.Name, value, bits, scalar)
+		if scalar == mlir.Index {
+			return d.Hint("add --index-bits 64")
+		}
+		return d
 	}
-	return 0, false
+	return nil
 }

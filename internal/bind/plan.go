@@ -52,7 +52,7 @@ type Plan struct {
 	launch   Launch
 	info     device.Info
 	grid     [3]int64
-	bindings []binding
+	bindings map[abi.Slot]binding
 	fields   []uint64
 	log      *Memory
 }
@@ -65,7 +65,7 @@ type binding struct {
 // NewPlan checks that a launch fits the code and the device, and lays it out.
 func NewPlan(l Launch, info device.Info) (*Plan, error) {
 	k := l.Code.Kernel
-	p := &Plan{Code: l.Code, launch: l, info: info}
+	p := &Plan{Code: l.Code, launch: l, info: info, bindings: map[abi.Slot]binding{}}
 	p.grid = k.Dispatch([3]int64{int64(l.Grid[0]), int64(l.Grid[1]), int64(l.Grid[2])})
 	if _, splits := k.BaseWorkgroupOffset(); !splits && !Fits(p.grid, info) {
 		return nil, diag.Errorf(l.Kernel.Pos, diag.Device, "the grid %s is larger than the device's limit of %s, and this binary cannot be run in parts",
@@ -87,7 +87,7 @@ func NewPlan(l Launch, info device.Info) (*Plan, error) {
 	}
 	p.addFields()
 	if k.Log != nil {
-		p.log = p.addInternal(emptyLog(firstLogWords))
+		p.log = p.addInternal(k.Log.Slot, emptyLog(firstLogWords))
 		p.log.Writes = true
 	}
 	return p, p.checkSizes()
@@ -104,14 +104,14 @@ func (p *Plan) addArgument(i int, buffer *abi.Buffer) error {
 	}
 	value, param := p.launch.Args[i], p.launch.Kernel.Params()[i]
 	if value.View == nil {
-		p.addInternal(packScalars(value, buffer.ElementBits))
+		p.addInternal(buffer.Slot, packScalars(value, buffer.ElementBits))
 		return nil
 	}
 	if param.Type.Kind == mlir.KindPointer {
 		// The host's bytes are passed as they are, whatever the kernel reads them as.
 		raw := *value.View
 		raw.Elem = mlir.I8
-		return p.addView(param.Pos, &raw, &abi.Buffer{ElementBits: 8, Access: buffer.Access}, p.bindingOffset(i))
+		return p.addView(param.Pos, &raw, &abi.Buffer{Slot: buffer.Slot, ElementBits: 8, Access: buffer.Access}, p.bindingOffset(i))
 	}
 	return p.addView(param.Pos, value.View, buffer, p.bindingOffset(i))
 }
@@ -137,9 +137,9 @@ func packScalars(value reference.Value, bits int) []byte {
 	return data
 }
 
-func (p *Plan) addInternal(data []byte) *Memory {
+func (p *Plan) addInternal(slot abi.Slot, data []byte) *Memory {
 	m := &Memory{Host: &reference.Buffer{Data: data}, Bytes: int64(len(data)), Reads: true, internal: true}
-	p.bindings = append(p.bindings, binding{memory: len(p.Memories)})
+	p.bindings[slot] = binding{memory: len(p.Memories)}
 	p.Memories = append(p.Memories, m)
 	return m
 }
@@ -162,16 +162,12 @@ func (p *Plan) addView(pos diag.Pos, view *reference.View, buffer *abi.Buffer, o
 		return diag.Errorf(pos, diag.Device, "this view starts at byte %d of %s, and the device binds buffers at multiples of %d",
 			offset, view.Buffer.Name, p.info.BindingAlign)
 	}
-	if value, found := c.firstTooWide(view); found {
-		d := diag.Errorf(pos, diag.Input, "%s holds %d, which does not fit in the %d bits that %s has on the device", view.Buffer.Name, value, c.bits, scalar)
-		if scalar == mlir.Index {
-			d = d.Hint("add --index-bits 64")
-		}
-		return d
+	if err := CheckWidth(pos, view, buffer.ElementBits); err != nil {
+		return err
 	}
 	m.Reads = m.Reads || buffer.Access == abi.Read || buffer.Access == abi.ReadWrite
 	m.Writes = m.Writes || buffer.Access.Writes()
-	p.bindings = append(p.bindings, binding{index, c.deviceBytes(offset)})
+	p.bindings[buffer.Slot] = binding{index, c.deviceBytes(offset)}
 	return nil
 }
 
@@ -193,15 +189,28 @@ func (p *Plan) addFields() {
 	k := p.Code.Kernel
 	var spill []byte
 	if k.Spill != nil {
-		spill = p.addInternal(make([]byte, k.Spill.Bytes)).Host.Data
+		spill = p.addInternal(k.Spill.Slot, make([]byte, k.Spill.Bytes)).Host.Data
 	}
 	for _, field := range k.Fields {
 		value := p.fieldValue(field)
 		p.fields = append(p.fields, value)
 		if field.Spilled {
 			field.Put(spill, value)
+		} else if field.Slot != nil {
+			field.Put(p.blockAt(*field.Slot, field.Offset+field.Bytes), value)
 		}
 	}
+}
+
+// blockAt returns the buffer of fields at a slot, grown to at least so many bytes.
+func (p *Plan) blockAt(slot abi.Slot, bytes int) []byte {
+	if _, bound := p.bindings[slot]; !bound {
+		p.addInternal(slot, nil)
+	}
+	m := p.Memories[p.bindings[slot].memory]
+	m.Host.Data = append(m.Host.Data, make([]byte, max(bytes-len(m.Host.Data), 0))...)
+	m.Bytes = int64(len(m.Host.Data))
+	return m.Host.Data
 }
 
 func (p *Plan) fieldValue(f abi.Field) uint64 {
@@ -265,7 +274,8 @@ func FormatBytes(bytes int64) string {
 // Dispatch returns the step that runs the plan on buffers, one for each memory.
 func (p *Plan) Dispatch(pipeline device.Pipeline, buffers []device.Buffer) device.Dispatch {
 	d := device.Dispatch{Pipeline: pipeline, Fields: p.fields, Grid: p.grid}
-	for _, b := range p.bindings {
+	for _, slot := range p.Code.Kernel.Slots() {
+		b := p.bindings[slot]
 		d.Bindings = append(d.Bindings, device.Binding{Buffer: buffers[b.memory], Offset: b.offset})
 	}
 	return d

@@ -4,6 +4,7 @@ package device
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/vkrun/vkrun/internal/abi"
@@ -16,6 +17,9 @@ const (
 	OpenCL    = "opencl"
 	Reference = "reference"
 )
+
+// ErrLost is wrapped by the error of a device that has failed for good.
+var ErrLost = errors.New("the device was lost")
 
 // Info describes a device.
 type Info struct {
@@ -92,27 +96,6 @@ type Code struct {
 	Statistics bool
 }
 
-// Slots lists the kernel's buffers: arguments, globals, the spill buffer and the log.
-func (c *Code) Slots() []abi.Slot {
-	var slots []abi.Slot
-	k := c.Kernel
-	for _, arg := range k.Args {
-		if arg.Buffer != nil {
-			slots = append(slots, arg.Buffer.Slot)
-		}
-	}
-	for _, global := range k.Globals {
-		slots = append(slots, global.Slot)
-	}
-	if k.Spill != nil {
-		slots = append(slots, k.Spill.Slot)
-	}
-	if k.Log != nil {
-		slots = append(slots, k.Log.Slot)
-	}
-	return slots
-}
-
 // A Step is an Upload, Download, Copy, Fill, Dispatch or Timed. Offsets and sizes are in bytes.
 type Step interface{ isStep() }
 
@@ -145,7 +128,7 @@ type Fill struct {
 // Dispatch runs a pipeline.
 type Dispatch struct {
 	Pipeline Pipeline
-	Bindings []Binding // one for each of Code.Slots
+	Bindings []Binding // one for each of abi.Kernel.Slots
 	Fields   []uint64  // one for each of abi.Kernel.Fields; spilled ones are in their buffer already
 	Grid     [3]int64  // workgroups
 }

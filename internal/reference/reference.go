@@ -47,6 +47,9 @@ type Launch struct {
 	// DynamicShared is the size of gpu.dynamic_shared_memory in bytes.
 	DynamicShared int
 	Args          []Value
+	// Globals holds the contents of mutable memref.globals. One that is
+	// missing starts from its initial value.
+	Globals map[*mlir.Op]*Buffer
 }
 
 // Options adjust a run. The zero value checks everything.

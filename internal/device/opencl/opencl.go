@@ -155,7 +155,7 @@ func (d *clDevice) NewPipeline(ctx context.Context, code *device.Code) (device.P
 		return nil, deviceError(err)
 	}
 	d.open[host] = struct{}{}
-	return &pipeline{d, host, code.Kernel, code.Slots()}, nil
+	return &pipeline{d, host, code.Kernel, code.Kernel.Slots()}, nil
 }
 
 func (d *clDevice) Run(ctx context.Context, steps ...device.Step) (device.Timing, error) {

@@ -77,7 +77,8 @@ func deviceError(err error) error {
 	case errors.Is(err, vkhost.ErrOutOfMemory):
 		return d.Hint("use smaller buffers, or end other programs that use the device")
 	case errors.Is(err, vkhost.ErrDeviceLost):
-		return d.Hint("the kernel may have run longer than the driver allows, or have left its buffers; --check full finds faults")
+		return diag.Errorf(diag.Pos{}, diag.Device, "%w", device.ErrLost).Note(diag.Pos{}, "%s", err).
+			Hint("the kernel may have run longer than the driver allows, or have left its buffers; --check full finds faults")
 	}
 	return d
 }
@@ -122,7 +123,7 @@ func (d *vulkanDevice) NewPipeline(ctx context.Context, code *device.Code) (devi
 			d.host.Info().Has("computeFullSubgroups")
 	}
 	options.BaseOffset, options.Splittable = k.BaseWorkgroupOffset()
-	for _, slot := range code.Slots() {
+	for _, slot := range k.Slots() {
 		options.Slots = append(options.Slots, vkhost.Slot{Set: uint32(slot.Set), Binding: uint32(slot.Binding), Uniform: code.Uniform[slot]})
 	}
 	host, err := d.host.NewPipeline(ctx, options)
@@ -168,7 +169,7 @@ func translateDispatch(s device.Dispatch) vkhost.Dispatch {
 		out.Bindings = append(out.Bindings, vkhost.Binding{Buffer: b.Buffer.(*vkhost.Buffer), Offset: b.Offset})
 	}
 	for i, field := range p.kernel.Fields {
-		if !field.Spilled {
+		if !field.Spilled && field.Slot == nil {
 			field.Put(out.Push, s.Fields[i])
 		}
 	}

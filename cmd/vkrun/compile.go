@@ -1,0 +1,204 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/safefile"
+	"github.com/vkrun/vkrun/internal/spv"
+)
+
+// compileCommand is one run of vkrun compile.
+type compileCommand struct {
+	*cobra.Command
+	output, emit string
+	split        bool
+	outputs      []compiled
+}
+
+// compiled is what one gpu.module became.
+type compiled struct {
+	name string
+	data []byte
+}
+
+func newCompileCommand() *cobra.Command {
+	c := &compileCommand{Command: &cobra.Command{
+		Use:   "compile FILE",
+		Short: "Compile kernels to SPIR-V; needs no device",
+		Long: `Compile each gpu.module of FILE to a binary of its own. With several, -o names a
+folder that gets a file for each, or --module picks one.`,
+		Example: `  vkrun compile kernel.mlir -o kernel.spv
+  vkrun compile saxpy --emit asm`,
+		Args: cobra.ArbitraryArgs,
+	}}
+	c.Flags().StringVarP(&c.output, "output", "o", "", "the `PATH` of the file or folder to write (default: standard output)")
+	c.Flags().StringVar(&c.emit, "emit", "spirv", "the `FORM` to write: spirv, asm, core, abi (JSON), or mlir for the source with ${…} filled in")
+	c.Flags().BoolVar(&c.split, "split-input-file", false, `compile the parts between "// -----" lines one by one`)
+	flags := engine.AddFlags(c.Flags(), engine.CompileFlags)
+	c.RunE = func(cmd *cobra.Command, args []string) error {
+		name, err := fileArgument(cmd, args)
+		if err != nil {
+			return err
+		}
+		return c.run(name, flags.Words())
+	}
+	return c.Command
+}
+
+// extension returns the ending of files of the form that --emit names, or "".
+func (c *compileCommand) extension() string {
+	return map[string]string{"spirv": ".spv", "asm": ".spvasm", "core": ".core", "abi": ".json", "mlir": ".mlir"}[c.emit]
+}
+
+func (c *compileCommand) run(name string, flags []string) error {
+	if c.extension() == "" {
+		return fmt.Errorf("--emit %s: want spirv, asm, core, abi or mlir", c.emit)
+	}
+	src, err := readSource(c.Command, name)
+	if err != nil {
+		return err
+	}
+	if isSameFile(name, c.output) {
+		return fmt.Errorf("-o %s would overwrite the source", c.output)
+	}
+	session := engine.NewSession()
+	defer func() { _ = session.Close() }()
+	if !c.split {
+		if err := c.compile(session, src, flags, ""); err != nil {
+			return err
+		}
+		return c.write()
+	}
+	parts, err := src.Split()
+	if err != nil {
+		return err
+	}
+	var failure error
+	for i, part := range parts {
+		err := c.compile(session, part, flags, fmt.Sprintf("%d-", i+1))
+		if err != nil && !errors.Is(err, engine.ErrNoKernel) {
+			fmt.Fprint(c.ErrOrStderr(), diag.From(err, diag.Input).Render())
+			failure = exitStatus(diag.KindOf(err).ExitCode())
+		}
+	}
+	if len(c.outputs) == 0 && failure == nil {
+		return fmt.Errorf("no part of %s has a kernel", src.Name)
+	}
+	if err := c.write(); err != nil {
+		return err
+	}
+	return failure
+}
+
+func isSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+func (c *compileCommand) compile(session *engine.Session, src engine.Source, flags []string, prefix string) error {
+	program, err := engine.Resolve(src, flags, false)
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(c.ErrOrStderr(), report.Diagnostics(program.Notes...))
+	if c.emit == "mlir" {
+		c.outputs = append(c.outputs, compiled{prefix + "source", []byte(program.Text)})
+		return nil
+	}
+	results, err := session.Compile(c.Context(), program, c.emit == "core")
+	if err != nil {
+		return err
+	}
+	for _, result := range results {
+		fmt.Fprint(c.ErrOrStderr(), report.Diagnostics(result.Diagnostics...))
+		data, err := c.render(result)
+		if err != nil {
+			return diag.From(err, diag.Internal)
+		}
+		c.outputs = append(c.outputs, compiled{prefix + result.ABI.Name, data})
+	}
+	return nil
+}
+
+func (c *compileCommand) render(result *compile.Result) ([]byte, error) {
+	switch c.emit {
+	case "asm":
+		text, err := spv.Disassemble(result.Words)
+		return []byte(text), err
+	case "core":
+		return []byte(result.Core), nil
+	case "abi":
+		return result.ABI.JSON()
+	}
+	return spv.Bytes(result.Words), nil
+}
+
+func (c *compileCommand) write() error {
+	info, err := os.Stat(c.output)
+	isFolder := err == nil && info.IsDir() || strings.HasSuffix(c.output, "/")
+	toStdout := c.output == "" || c.output == "-"
+	switch several := len(c.outputs) > 1; {
+	case len(c.outputs) == 0 || c.output == os.DevNull:
+		return nil
+	case c.output == "" && c.emit == "spirv" && isTerminal(os.Stdout):
+		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and standard output is a terminal").Hint("add -o kernel.spv, or --emit asm to read it")
+	case several && !isFolder && (toStdout && c.emit == "spirv" || !toStdout && (err == nil || filepath.Ext(c.output) == c.extension())):
+		return diag.Errorf(diag.Pos{}, diag.Input, "there are %d binaries, and a file holds one", len(c.outputs)).
+			Hint("name a folder with -o, or pick one with --module: %s", c.moduleNames())
+	case toStdout:
+		for _, out := range c.outputs {
+			_, _ = c.OutOrStdout().Write(out.data) // stdout keeps the error
+		}
+		return nil
+	case several || isFolder || c.split && filepath.Ext(c.output) == "":
+		return c.writeFolder()
+	}
+	return safefile.WriteBytes(c.output, c.outputs[0].data)
+}
+
+func (c *compileCommand) moduleNames() string {
+	var names []string
+	for _, out := range c.outputs {
+		names = append(names, out.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *compileCommand) writeFolder() error {
+	if err := os.MkdirAll(c.output, 0o777); err != nil {
+		return err
+	}
+	taken := map[string]int{}
+	for _, out := range c.outputs {
+		// A module's name can be any string, and must not lead out of the folder.
+		name := strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
+				return r
+			}
+			return '_'
+		}, out.name)
+		key := strings.ToLower(name)
+		if taken[key]++; taken[key] > 1 {
+			name = fmt.Sprintf("%s.%d", name, taken[key])
+		}
+		if err := safefile.WriteBytes(filepath.Join(c.output, name+c.extension()), out.data); err != nil {
+			return err
+		}
+	}
+	return nil
+}

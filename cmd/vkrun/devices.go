@@ -1,0 +1,111 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+func newDevicesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "devices",
+		Short: "List what --device can name, and say why a device is missing",
+		Args:  cobra.NoArgs,
+	}
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "list each device's capabilities and matrix shapes")
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object and nothing else")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		infos, hints, err := engine.Devices(cmd.Context())
+		if *asJSON {
+			return printDevicesJSON(cmd.OutOrStdout(), infos, hints, err)
+		}
+		for _, info := range infos {
+			printDevice(cmd.OutOrStdout(), info, *verbose)
+		}
+		for _, hint := range hints {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note:", hint)
+		}
+		return err
+	}
+	return cmd
+}
+
+func printDevice(w io.Writer, info device.Info, verbose bool) {
+	const row = "%-9s %s\n"
+	fmt.Fprintf(w, row, info.Selector, report.DeviceName(info))
+	t := info.Target
+	switch {
+	case info.API == device.Reference:
+		return
+	case t == nil:
+		fmt.Fprintf(w, row, "", "takes no SPIR-V, so vkrun cannot use it")
+		return
+	}
+	fmt.Fprintf(w, row, "", fmt.Sprintf("driver %s, SPIR-V %s", info.Driver, t.Version))
+	limits := fmt.Sprintf("workgroups of %d with %s, buffers of %s", t.Limits.Invocations,
+		bind.FormatBytes(int64(t.Limits.SharedBytes)), bind.FormatBytes(info.BindingBytes))
+	if t.Subgroup.Size != 0 {
+		limits += fmt.Sprintf(", subgroups of %d", t.Subgroup.Size)
+	}
+	if t.Has(target.CooperativeMatrixKHR) {
+		limits += ", cooperative matrices"
+	}
+	fmt.Fprintf(w, row, "", limits)
+	if !verbose {
+		return
+	}
+	fmt.Fprintf(w, row, "", "capabilities "+strings.Join(capabilityNames(t), " "))
+	for _, m := range t.Matrices {
+		fmt.Fprintf(w, row, "", fmt.Sprintf("matrices %dx%dx%d: %s * %s + %s = %s", m.M, m.N, m.K, m.A, m.B, m.C, m.Result))
+	}
+}
+
+func capabilityNames(t *target.Target) []string {
+	var names []string
+	for _, c := range t.Capabilities() {
+		names = append(names, string(c))
+	}
+	return names
+}
+
+func printDevicesJSON(w io.Writer, infos []device.Info, hints []string, missing error) error {
+	type entry struct {
+		Selector     string   `json:"selector"`
+		Name         string   `json:"name"`
+		API          string   `json:"api"`
+		Version      string   `json:"version,omitempty"`
+		Driver       string   `json:"driver,omitempty"`
+		Kind         string   `json:"kind"`
+		SubgroupSize int      `json:"subgroup_size,omitempty"`
+		Capabilities []string `json:"capabilities,omitempty"`
+	}
+	out := struct {
+		Schema  int      `json:"schema"`
+		Devices []entry  `json:"devices"`
+		Notes   []string `json:"notes,omitempty"`
+		Error   string   `json:"error,omitempty"`
+	}{Schema: report.Schema, Notes: hints}
+	for _, info := range infos {
+		e := entry{Selector: info.Selector, Name: info.Name, API: info.API, Version: info.Version, Driver: info.Driver, Kind: info.Kind}
+		if info.Target != nil {
+			e.SubgroupSize, e.Capabilities = info.Target.Subgroup.Size, capabilityNames(info.Target)
+		}
+		out.Devices = append(out.Devices, e)
+	}
+	if missing != nil {
+		out.Error = missing.Error()
+	}
+	if err := report.WriteJSON(w, out); err != nil || missing == nil {
+		return err
+	}
+	return exitStatus(diag.Device.ExitCode())
+}

@@ -1,0 +1,185 @@
+// Package report turns the engine's report into the text and the JSON that vkrun prints.
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+// Schema is the version of the JSON form.
+const Schema = 1
+
+// Run is the JSON form of a run.
+type Run struct {
+	Schema int           `json:"schema"`
+	Status engine.Status `json:"status"`
+	Error  string        `json:"error,omitempty"`
+	Device *Device       `json:"device,omitempty"`
+	// LaunchCount may be more than Launches lists.
+	LaunchCount  int64     `json:"launch_count"`
+	Launches     []Launch  `json:"launches"`
+	Findings     []Message `json:"findings"`
+	Expectations []Buffer  `json:"expectations,omitempty"`
+	Printed      []Printed `json:"printed,omitempty"`
+	Notes        []Message `json:"notes,omitempty"`
+	Stdout       *string   `json:"stdout,omitempty"`
+	Seconds      Seconds   `json:"seconds"`
+}
+
+// Device names the device.
+type Device struct {
+	Name     string `json:"name"`
+	API      string `json:"api"`
+	Driver   string `json:"driver,omitempty"`
+	Software bool   `json:"software"`
+}
+
+// Launch is one dispatch.
+type Launch struct {
+	Kernel     string      `json:"kernel"`
+	Grid       engine.Dims `json:"grid"`
+	Block      engine.Dims `json:"block"`
+	Workgroups int64       `json:"workgroups"`
+	Checked    int64       `json:"workgroups_checked"`
+	Buffers    []Buffer    `json:"buffers"`
+	// Printed says how the device's printed text differed.
+	Printed string    `json:"printed_mismatch,omitempty"`
+	Trace   []Message `json:"trace,omitempty"`
+	Seconds float64   `json:"device_seconds"`
+}
+
+// Buffer is the comparison of one buffer.
+type Buffer struct {
+	Arg        int    `json:"arg"`
+	Name       string `json:"name"`
+	Type       string `json:"type"`
+	Mismatches int64  `json:"mismatches"`
+	// MaxAbsError is the largest float64 where the error is infinite, which JSON cannot say.
+	MaxAbsError float64      `json:"max_abs_error"`
+	Undecided   int64        `json:"undecided,omitempty"`
+	First       []Difference `json:"first_mismatches,omitempty"`
+}
+
+// Difference is one wrong element.
+type Difference struct {
+	Index    string `json:"index"`
+	Expected string `json:"expected"`
+	Actual   string `json:"actual"`
+}
+
+// Printed is an argument that --print names.
+type Printed struct {
+	Arg  int    `json:"arg"`
+	Text string `json:"text"`
+}
+
+// Message is a finding, a note or a line of a trace.
+type Message struct {
+	Kind    string    `json:"kind,omitempty"`
+	Line    int       `json:"line"`
+	Column  int       `json:"column"`
+	Message string    `json:"message"`
+	Notes   []Message `json:"notes,omitempty"`
+}
+
+// Seconds says where the time went.
+type Seconds struct {
+	Compile   float64 `json:"compile"`
+	Pipeline  float64 `json:"pipeline"`
+	Reference float64 `json:"reference"`
+	Device    float64 `json:"device"`
+}
+
+// Failure is the JSON form of an error outside any run.
+func Failure(err *diag.Diagnostic) Run {
+	return JSON(&engine.Report{Status: engine.Error, Err: err})
+}
+
+// JSON returns the JSON form of a report.
+func JSON(r *engine.Report) Run {
+	t := r.Total
+	run := Run{
+		Schema: Schema, Status: r.Status, LaunchCount: t.Launches, Launches: []Launch{},
+		Findings: messages(r.Findings), Notes: messages(r.Notes), Expectations: buffers(r.Expectations),
+		Seconds: Seconds{t.Compile.Seconds(), t.Pipeline.Seconds(), t.Reference.Seconds(), t.Device.Seconds()},
+	}
+	if r.Err != nil {
+		run.Error = strings.TrimSuffix(r.Err.Render(), "\n")
+	}
+	if d := r.Device; d.API != "" {
+		run.Device = &Device{d.Name, d.API, d.Driver, d.Software}
+	}
+	if r.IsHost() || r.Stdout != "" {
+		run.Stdout = &r.Stdout
+	}
+	for _, l := range r.Launches {
+		launch := Launch{
+			Kernel: l.Kernel.QualifiedName(), Grid: l.Grid, Block: l.Block, Workgroups: l.Workgroups,
+			Checked: l.Checked, Buffers: buffers(l.Buffers), Seconds: l.Time.Seconds(),
+		}
+		if l.Printed != nil {
+			launch.Printed = printedDifference(l.Printed)
+		}
+		for _, line := range l.Trace {
+			launch.Trace = append(launch.Trace, messageAt(line.Pos, line.Text))
+		}
+		run.Launches = append(run.Launches, launch)
+	}
+	for i, arg := range r.Args {
+		if arg.Print && finished(r) {
+			text, _ := array.Show(arg.Value)
+			run.Printed = append(run.Printed, Printed{i, text})
+		}
+	}
+	return run
+}
+
+// finished reports whether the arguments hold the results of the whole run.
+func finished(r *engine.Report) bool { return r.Status == engine.Pass || r.Status == engine.Mismatch }
+
+func buffers(results []*engine.Buffer) []Buffer {
+	list := []Buffer{}
+	for _, b := range results {
+		buffer := Buffer{Arg: b.Arg, Name: b.Name, Type: b.Type.String(), Mismatches: b.Mismatches, MaxAbsError: min(b.MaxAbsError, math.MaxFloat64)}
+		for _, n := range b.Undecided {
+			buffer.Undecided += n
+		}
+		for _, d := range b.Differences {
+			buffer.First = append(buffer.First, Difference{d.Where, d.Want, d.Got})
+		}
+		list = append(list, buffer)
+	}
+	return list
+}
+
+func messageAt(pos diag.Pos, text string) Message {
+	return Message{Line: pos.Line(), Column: pos.Column(), Message: text}
+}
+
+func messages(diagnostics []*diag.Diagnostic) []Message {
+	list := slices.Grow([]Message{}, len(diagnostics))
+	for _, d := range diagnostics {
+		m := messageAt(d.Pos, d.Message)
+		m.Kind = d.Kind.String()
+		for _, note := range d.Notes {
+			m.Notes = append(m.Notes, messageAt(note.Pos, note.Message))
+		}
+		list = append(list, m)
+	}
+	return list
+}
+
+// WriteJSON writes a value as one indented JSON object.
+func WriteJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // types are full of < and >
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,316 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+// maxListed bounds each list in the text form; the JSON form has all.
+const maxListed = 5
+
+// Diagnostics renders notes, findings and errors one after the other.
+func Diagnostics(list ...*diag.Diagnostic) string {
+	var out strings.Builder
+	for _, d := range list {
+		if d != nil {
+			out.WriteString(d.Render())
+		}
+	}
+	return out.String()
+}
+
+// Problems returns why a run did not pass: its error, findings and mismatches.
+func Problems(r *engine.Report) string {
+	return Diagnostics(r.Findings...) + Mismatches(r) + Diagnostics(r.Err)
+}
+
+// Summary returns the few lines that say what ran where, and how it went.
+func Summary(r *engine.Report) string {
+	var out strings.Builder
+	row := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&out, "%-8s%s\n", label, text)
+		}
+	}
+	row("device", DeviceName(r.Device))
+	for _, text := range launches(r) {
+		row("launch", text)
+	}
+	row("inputs", inputs(r))
+	row("result", string(r.Status)+": "+verdict(r))
+	for _, text := range undecided(r) {
+		row("", text)
+	}
+	row("time", timing(r))
+	return out.String()
+}
+
+// DeviceName describes a device in a few words.
+func DeviceName(d device.Info) string {
+	if d.API == device.Reference {
+		return d.Name
+	}
+	api := "Vulkan"
+	if d.API == device.OpenCL {
+		api = "OpenCL"
+	}
+	name := fmt.Sprintf("%s, %s %s", d.Name, api, strings.TrimPrefix(d.Version, api+" "))
+	if d.Software {
+		return name + ", a software device"
+	}
+	return name
+}
+
+// launches has a line for each kernel and shape.
+func launches(r *engine.Report) []string {
+	var texts []string
+	counts := map[string]int64{}
+	for _, l := range r.Launches {
+		text := shape(l)
+		if counts[text]++; counts[text] == 1 {
+			texts = append(texts, text)
+		}
+	}
+	texts = texts[:min(len(texts), maxListed)]
+	rest := r.Total.Launches
+	for i, text := range texts {
+		if rest -= counts[text]; counts[text] > 1 {
+			texts[i] += fmt.Sprintf(", %d times", counts[text])
+		}
+	}
+	if rest > 0 {
+		return append(texts, fmt.Sprintf("and %d more", rest))
+	}
+	return texts
+}
+
+func shape(l *engine.Launch) string {
+	text := fmt.Sprintf("%s, grid %s, block %s", l.Kernel.QualifiedName(), l.Grid, l.Block)
+	if l.ABI != nil && l.ABI.Reshape != nil {
+		text += fmt.Sprintf(" (run as %s of %d)", count(l.ABI.Dispatch(l.Grid)[0], "workgroup"), l.ABI.Block[0])
+	}
+	return text
+}
+
+// inputs names the arguments, joining neighbours that have the same value.
+func inputs(r *engine.Report) string {
+	const mostGroups, longestValue = 8, 40
+	var groups, names []string
+	seeded := false
+	for i, arg := range r.Args {
+		names = append(names, arg.Name)
+		seeded = seeded || strings.HasSuffix(arg.Given, "random") || strings.Contains(arg.Given, "..") && !strings.Contains(arg.Given, "@")
+		if i+1 < len(r.Args) && r.Args[i+1].Given == arg.Given {
+			continue
+		}
+		value := arg.Given
+		if len(value) > longestValue && !strings.Contains(value, "@") {
+			value = value[:longestValue] + "..."
+		}
+		if len(names) > maxListed {
+			names = []string{names[0], "to", arg.Name}
+		}
+		groups, names = append(groups, strings.Join(names, " ")+" = "+value), nil
+	}
+	if len(groups) > mostGroups {
+		groups = append(groups[:mostGroups], "...")
+	}
+	if seeded {
+		groups = append(groups, fmt.Sprintf("seed %d", r.Program.Options.Seed))
+	}
+	return strings.Join(groups, ", ")
+}
+
+func count(n int64, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "ch"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func verdict(r *engine.Report) string {
+	t := r.Total
+	switch {
+	case r.Status == engine.Fault:
+		return count(int64(len(r.Findings)), "fault") + " in the source"
+	case t.Failed > 0:
+		text := "the device differs from the reference"
+		if t.Elements.Mismatches > 0 {
+			text += " in " + count(t.Elements.Mismatches, "element")
+		}
+		if t.Launches > 1 {
+			text += fmt.Sprintf(", in %d of %d launches", t.Failed, t.Launches)
+		}
+		return text
+	case r.Status == engine.Mismatch:
+		return "the results differ from --expect"
+	case len(r.Expectations) > 0:
+		return agreement(r) + "; --expect holds"
+	}
+	return agreement(r)
+}
+
+func agreement(r *engine.Report) string {
+	t := r.Total
+	text := "the device agrees with the reference"
+	switch {
+	case t.Workgroups == 0:
+		return "no kernel ran"
+	case r.Device.API == device.Reference:
+		return "the reference found no fault"
+	case t.Checked == 0:
+		return "not checked (--check off)"
+	case t.Elements.Inexact > 0:
+		text += fmt.Sprintf(" within tolerance (largest error %.2g)", t.Elements.MaxAbsError)
+	case len(t.Elements.Undecided) == 0:
+		text += " bit for bit"
+	}
+	if t.Checked < t.Workgroups {
+		text += fmt.Sprintf(", on a sample of %d of %d workgroups (%.3g%%; --check full takes all)",
+			t.Checked, t.Workgroups, 100*float64(t.Checked)/float64(t.Workgroups))
+	}
+	return text
+}
+
+// undecided says which differences were not held against the device, and why.
+func undecided(r *engine.Report) []string {
+	var texts []string
+	reasons := r.Total.Elements.Undecided
+	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+		texts = append(texts, fmt.Sprintf("not judged: %s where the result %s", count(reasons[reason], "differing element"), reason))
+	}
+	for _, b := range r.Expectations {
+		for _, n := range b.Undecided {
+			texts = append(texts, fmt.Sprintf("not judged: %s of %s for which --expect has no tolerance; give --atol or --rtol", count(n, "differing element"), b.Name))
+		}
+	}
+	return texts
+}
+
+func timing(r *engine.Report) string {
+	t := r.Total
+	if r.Device.API == device.Reference && t.Launches > 0 {
+		return Duration(t.Reference) + " in the reference"
+	}
+	if t.Device <= 0 {
+		return ""
+	}
+	text := Duration(t.Device) + " on the device"
+	if !r.Device.Timestamps {
+		text = Duration(t.Device) + " from submission to completion"
+	}
+	if t.Bytes > 0 {
+		text += ", " + threeDigits(float64(t.Bytes)/t.Device.Seconds()/1e9) + " GB/s"
+	}
+	return text
+}
+
+// Duration writes a time with three digits.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Millisecond:
+		return threeDigits(d.Seconds()*1e6) + " µs"
+	case d < time.Second:
+		return threeDigits(d.Seconds()*1e3) + " ms"
+	}
+	return threeDigits(d.Seconds()) + " s"
+}
+
+func threeDigits(x float64) string {
+	if x >= 100 {
+		return fmt.Sprintf("%.0f", x)
+	}
+	return fmt.Sprintf("%.3g", x)
+}
+
+// Mismatches lists the first wrong elements of the launches that had any, and of --expect.
+func Mismatches(r *engine.Report) string {
+	var out strings.Builder
+	listed := 0
+	for _, l := range r.Launches {
+		if !l.Failed() {
+			continue
+		}
+		if listed++; listed > maxListed {
+			fmt.Fprintf(&out, "and %s with mismatches\n", count(r.Total.Failed-maxListed, "more launch"))
+			break
+		}
+		if l.Site != nil {
+			fmt.Fprintf(&out, "%s: launch %d, of %s:\n", l.Site.Pos, l.Number, l.Kernel.QualifiedName())
+		}
+		for _, b := range l.Buffers {
+			writeBuffer(&out, b, "the reference")
+		}
+		if l.Printed != nil {
+			out.WriteString(printedDifference(l.Printed) + "\n")
+		}
+	}
+	for _, b := range r.Expectations {
+		writeBuffer(&out, b, "--expect")
+	}
+	return out.String()
+}
+
+func printedDifference(d *engine.TextDifference) string {
+	return fmt.Sprintf("printed record %d differs from the reference: expected %q, got %q", d.Record, d.Want, d.Got)
+}
+
+func writeBuffer(out *strings.Builder, b *engine.Buffer, against string) {
+	if b.Mismatches == 0 {
+		return
+	}
+	name := b.Name
+	if b.Arg >= 0 && strings.HasPrefix(name, "%") {
+		name = fmt.Sprintf("argument %d (%s)", b.Arg, name)
+	}
+	fmt.Fprintf(out, "%s, %s: %d of %d elements differ from %s\n", name, b.Type, b.Mismatches, b.Elements, against)
+	for _, d := range b.Differences {
+		fmt.Fprintf(out, "  %s: expected %s, got %s", d.Where, d.Want, d.Got)
+		if d.Tolerance > 0 {
+			fmt.Fprintf(out, " (tolerance %.2g)", d.Tolerance)
+		}
+		out.WriteByte('\n')
+	}
+	switch w := b.Writer; {
+	case w != nil:
+		out.WriteString(diag.Errorf(w.Op.Pos, diag.Remark, "in the reference the first was stored here, by workgroup %s, invocation %s",
+			engine.FormatID(w.Workgroup), engine.FormatID(w.Invocation)).Render())
+	case b.Input:
+		out.WriteString("  the kernel only reads this buffer, and the device changed it\n")
+	}
+}
+
+// Values returns what --trace and --print asked for.
+func Values(r *engine.Report) string {
+	var out strings.Builder
+	for _, l := range r.Launches {
+		if len(l.Trace) > 0 {
+			fmt.Fprintf(&out, "trace of launch %d, of %s:\n", l.Number, l.Kernel.QualifiedName())
+		}
+		for _, line := range l.Trace {
+			fmt.Fprintf(&out, "%5d | %s\n", line.Pos.Line(), line.Text)
+		}
+	}
+	for _, arg := range r.Args {
+		if !arg.Print || !finished(r) {
+			continue
+		}
+		text, whole := array.Show(arg.Value)
+		fmt.Fprintf(&out, "%s: %s =\n%s\n", arg.Name, arg.Value.Type, text)
+		if !whole {
+			fmt.Fprintf(&out, "(--print shows up to %d elements whole; --save writes all)\n", array.MaxShown)
+		}
+	}
+	return out.String()
+}

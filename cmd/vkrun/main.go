@@ -1,0 +1,115 @@
+// Command vkrun compiles GPU kernels written in MLIR to SPIR-V, runs them, checks
+// them against a CPU reference and times them. docs/cli.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+// exitInterrupted is what shells report after Ctrl-C.
+const exitInterrupted = 130
+
+func main() { os.Exit(execute()) }
+
+// newRootCommand returns vkrun itself, which without a subcommand is vkrun run.
+func newRootCommand() *cobra.Command {
+	root := newRunCommand()
+	root.Use = "vkrun FILE"
+	root.Short = "Compile, run, check and time GPU kernels written in MLIR"
+	root.Version = buildVersion()
+	root.SetVersionTemplate("vkrun {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return engine.FlagError(cmd.Flags(), err).Hint("%s --help lists the flags", cmd.CommandPath())
+	})
+	root.AddCommand(
+		newRunCommand(),
+		newCompileCommand(),
+		newDevicesCommand(),
+		newKernelsCommand(),
+		newVersionCommand(),
+	)
+	return root
+}
+
+// exitStatus is the error of a command that has printed all that it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// execute runs the command line, and returns the exit status.
+func execute() int {
+	// A closed pipe is to be an error of the write, not the end of the process.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	stdout := &checkedWriter{to: os.Stdout}
+	root := newRootCommand()
+	root.SetOut(stdout)
+	root.SetArgs(respellRunnerFlags(os.Args[1:]))
+	err := root.ExecuteContext(ctx)
+
+	status, printed := errors.AsType[exitStatus](err)
+	if err != nil && !printed {
+		d := diag.From(err, diag.Input)
+		status = exitStatus(d.Kind.ExitCode())
+		if slices.Contains(os.Args, "--json") && !stdout.used {
+			_ = report.WriteJSON(stdout, report.Failure(d)) // stdout keeps the error
+		} else {
+			fmt.Fprint(os.Stderr, d.Render())
+		}
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return exitInterrupted
+	case stdout.err != nil && int(status) < diag.Input.ExitCode():
+		fmt.Fprintln(os.Stderr, "error: cannot write the output:", stdout.err)
+		return diag.Input.ExitCode()
+	}
+	return int(status)
+}
+
+// respellRunnerFlags gives a second dash to the flags that mlir-runner takes with one.
+func respellRunnerFlags(args []string) []string {
+	args = append([]string{}, args...)
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); name == "-shared-libs" || name == "-entry-point-result" {
+			args[i] = "-" + arg
+		}
+	}
+	return args
+}
+
+// checkedWriter keeps the first error, so that commands need not check each print.
+type checkedWriter struct {
+	mu   sync.Mutex
+	to   io.Writer
+	used bool
+	err  error
+}
+
+func (w *checkedWriter) Write(p []byte) (n int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.used = true; w.err == nil {
+		n, w.err = w.to.Write(p)
+	}
+	return n, w.err
+}

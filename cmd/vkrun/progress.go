@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// progress shows on standard error how far a long piece of work has come: on
+// one line of a terminal, and elsewhere on a new line now and then.
+type progress struct {
+	what     string
+	terminal bool
+	next     time.Time
+	shown    bool
+}
+
+func newProgress(what string) *progress {
+	p := &progress{what: what, terminal: isTerminal(os.Stderr)}
+	p.next = time.Now().Add(max(p.interval(), time.Second))
+	return p
+}
+
+func (p *progress) interval() time.Duration {
+	if p.terminal {
+		return 100 * time.Millisecond
+	}
+	return 10 * time.Second
+}
+
+func (p *progress) update(done, total int64) {
+	if done >= total {
+		p.clear()
+		return
+	}
+	if time.Now().Before(p.next) {
+		return
+	}
+	p.next = time.Now().Add(p.interval())
+	text := fmt.Sprintf("%s: %d%% of %d workgroups", p.what, 100*done/total, total)
+	if p.shown = p.terminal; p.terminal {
+		fmt.Fprint(os.Stderr, "\r", text, "\x1b[K")
+	} else {
+		fmt.Fprintln(os.Stderr, text)
+	}
+}
+
+func (p *progress) clear() {
+	if p.shown {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	p.shown = false
+}

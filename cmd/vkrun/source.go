@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/source"
+	"github.com/vkrun/vkrun/kernels"
+)
+
+// readSource reads a FILE argument: a path, - for standard input, or the name of
+// a library kernel if no file has that name.
+func readSource(cmd *cobra.Command, name string) (engine.Source, error) {
+	if info, err := os.Stat(name); err != nil || info.IsDir() {
+		if src, ok := librarySource(name); ok {
+			return src, nil
+		}
+	}
+	type result struct {
+		src engine.Source
+		err error
+	}
+	done := make(chan result, 1)
+	go func() { // a pipe can block, and Ctrl-C must not wait for it
+		if name != "-" {
+			src, err := engine.ReadSource(name)
+			done <- result{src, err}
+			return
+		}
+		text, err := source.Read("<stdin>", cmd.InOrStdin())
+		done <- result{engine.Source{Name: "<stdin>", Text: text}, err}
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return engine.Source{}, errors.New("interrupted")
+	case r := <-done:
+		if !errors.Is(r.err, fs.ErrNotExist) {
+			return r.src, r.err
+		}
+		if near := diag.Closest(strings.TrimSuffix(name, ".mlir"), slices.Concat(commandNames(cmd), libraryNames())); near != "" {
+			return r.src, diag.From(r.err, diag.Input).Hint("did you mean %s?", near)
+		}
+		return r.src, r.err
+	}
+}
+
+func commandNames(cmd *cobra.Command) []string {
+	var names []string
+	for _, sub := range cmd.Commands() {
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
+		}
+	}
+	return names
+}
+
+// libraryNames lists the library's kernels in order of name.
+func libraryNames() []string {
+	names, _ := fs.Glob(kernels.FS, "*.mlir") // the pattern is well formed
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, ".mlir")
+	}
+	return names
+}
+
+// librarySource returns the library kernel of that name.
+func librarySource(name string) (src engine.Source, ok bool) {
+	text, err := fs.ReadFile(kernels.FS, name+".mlir")
+	return engine.Source{Name: name, Text: string(text)}, err == nil
+}

@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+	"github.com/vkrun/vkrun/internal/source"
+)
+
+// maxArgumentBytes bounds the arguments of one run together.
+const maxArgumentBytes = 2 * array.MaxBytes
+
+// argument is what the flags say about one argument of the entry.
+type argument struct {
+	param   *mlir.Value
+	given   *Assignment
+	spec    *array.Spec
+	expects []*array.Spec
+	saves   []string
+	print   bool
+}
+
+// label is how a flag names an argument.
+func label(param *mlir.Value) string {
+	if _, err := strconv.Atoi(param.Name); param.Name == "" || err == nil {
+		return strconv.Itoa(param.Index)
+	}
+	return param.Name
+}
+
+// nameOf is how a message names an argument.
+func nameOf(param *mlir.Value) string {
+	if param.Name == "" {
+		return fmt.Sprintf("argument %d", param.Index)
+	}
+	return "%" + param.Name
+}
+
+// findParam resolves the N of a flag: a number is a position, anything else a name.
+func findParam(entry *mlir.Op, flag string, a Assignment) (int, error) {
+	params := entry.Params()
+	if position, err := strconv.Atoi(a.Arg); err == nil {
+		if position >= 0 && position < len(params) {
+			return position, nil
+		}
+	} else if i := slices.IndexFunc(params, func(p *mlir.Value) bool { return p.Name == strings.TrimPrefix(a.Arg, "%") }); i >= 0 {
+		return i, nil
+	}
+	d := diag.Errorf(a.pos, diag.Input, "--%s %s: @%s has no such argument", flag, source.Quote(a.Arg), entry.SymName())
+	if len(params) == 0 && !entry.IsKernel() {
+		return 0, d.Hint("it takes none; to run a kernel by itself, add --grid")
+	} else if len(params) == 0 {
+		return 0, d.Hint("it takes none")
+	}
+	var names []string
+	for i, p := range params {
+		names = append(names, fmt.Sprintf("%d (%s)", i, nameOf(p)))
+	}
+	return 0, d.Hint("its arguments are %s", listNames(names))
+}
+
+// parseArguments checks every flag that names an argument, before anything is run.
+func (l *launcher) parseArguments() ([]argument, error) {
+	entry, o := l.report.Entry, l.options
+	args := make([]argument, len(entry.Params()))
+	for i, param := range entry.Params() {
+		args[i].param = param
+	}
+	each := func(flag string, list []Assignment, use func(*argument, Assignment) error) error {
+		for _, a := range list {
+			i, err := findParam(entry, flag, a)
+			if err != nil {
+				return err
+			}
+			if err := use(&args[i], a); err != nil {
+				return diag.Errorf(a.pos, diag.Input, "--%s %s: %w", flag, source.Quote(a.Arg+"="+a.Value), err)
+			}
+		}
+		return nil
+	}
+	if err := each("arg", o.Args, func(arg *argument, a Assignment) error { arg.given = &a; return nil }); err != nil {
+		return nil, err
+	}
+	for i := range args {
+		if err := args[i].parse(entry, o.Seed); err != nil {
+			return nil, err
+		}
+	}
+	if err := each("print", o.Prints, func(arg *argument, _ Assignment) error { arg.print = true; return nil }); err != nil {
+		return nil, err
+	}
+	if err := each("save", o.Saves, (*argument).addSave); err != nil {
+		return nil, err
+	}
+	return args, each("expect", o.Expects, func(arg *argument, a Assignment) error {
+		want, err := array.Parse(arg.spec.DenseType(), a.Value, array.Context{Dir: a.dir, Seed: array.SeedFor(o.Seed, arg.param.Index)})
+		arg.expects = append(arg.expects, want)
+		return err
+	})
+}
+
+func (arg *argument) parse(entry *mlir.Op, seed uint64) (err error) {
+	param, t := arg.param, arg.param.Type
+	given := Assignment{Arg: label(param), Value: "random"}
+	if arg.given != nil {
+		given = *arg.given
+	} else if scalar, _ := array.Leaf(t); scalar.IsIntOrIndex() {
+		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a value", nameOf(param), t).Hint("add --arg %s=VALUE", given.Arg)
+	}
+	context := array.Context{Dir: given.dir, Seed: array.SeedFor(seed, param.Index)}
+	if t.Kind == mlir.KindPointer {
+		context.Pointee = pointee(entry, param, map[*mlir.Value]bool{})
+	}
+	arg.spec, err = array.Parse(t, given.Value, context)
+	switch {
+	case errors.Is(err, array.ErrNoShape):
+		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a shape", nameOf(param), t).
+			Hint("add --arg %s", source.Quote(given.Arg+"="+array.ExampleShape(t)+":"+given.Value))
+	case err != nil && arg.given == nil:
+		return diag.Errorf(param.Pos, diag.Input, "%s: %w", nameOf(param), err)
+	case err != nil:
+		return diag.Errorf(given.pos, diag.Input, "--arg %s: %w", source.Quote(given.Arg+"="+given.Value), err).
+			Note(param.Pos, "%s is declared here", nameOf(param))
+	}
+	return nil
+}
+
+// pointee returns the type that a function first loads or stores through a pointer, or nil.
+func pointee(fn *mlir.Op, pointer *mlir.Value, derived map[*mlir.Value]bool) *mlir.Type {
+	derived[pointer] = true
+	for op := range fn.Walk() {
+		for i, operand := range op.Operands {
+			switch {
+			case !derived[operand]:
+			case op.Code == mlir.LLVMLoad:
+				return op.Result().Type.Scalar()
+			case op.Code == mlir.LLVMStore:
+				return op.Operands[0].Type.Scalar()
+			case op.Code == mlir.FuncCall && op.Target().Body() != nil && !derived[op.Target().Params()[i]]:
+				if t := pointee(op.Target(), op.Target().Params()[i], derived); t != nil {
+					return t
+				}
+			case len(op.Results) == 1 && op.Result().Type.Kind == mlir.KindPointer:
+				derived[op.Result()] = true
+			}
+		}
+	}
+	return nil
+}
+
+// addSave refuses a path that cannot be written now, and not after a long run.
+func (arg *argument) addSave(a Assignment) error {
+	path := strings.TrimPrefix(a.Value, "@")
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("there is no folder %s", filepath.Dir(path))
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder: name a file in it", path)
+	}
+	arg.saves = append(arg.saves, path)
+	return nil
+}
+
+// buildArguments puts the values in memory, once it is known that they fit the device.
+func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
+	var total int64
+	for _, arg := range args {
+		total += arg.spec.Bytes
+		if !l.report.IsHost() && l.info.Target != nil && arg.spec.KeepsWidth() && arg.spec.Bytes > l.info.BindingBytes {
+			return nil, bind.TooLarge(nameOf(arg.param), arg.spec.Bytes, l.info)
+		}
+	}
+	if total > maxArgumentBytes {
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the arguments take %s, and the limit for all together is %s",
+			bind.FormatBytes(total), bind.FormatBytes(maxArgumentBytes))
+	}
+	var values []reference.Value
+	for _, arg := range args {
+		built := Argument{Name: nameOf(arg.param), Given: "random", Print: arg.print, Value: arg.spec.Build(nameOf(arg.param))}
+		if arg.given != nil {
+			built.Given = arg.given.Value
+		}
+		l.report.Args, values = append(l.report.Args, built), append(values, built.Value)
+	}
+	return values, nil
+}
+
+// finishArguments carries out --expect and --save.
+func (l *launcher) finishArguments(args []argument) error {
+	for i, arg := range args {
+		value := l.report.Args[i].Value
+		if value.View != nil && !array.InBounds(value.View) && (arg.print || len(arg.expects)+len(arg.saves) > 0) {
+			return diag.Errorf(arg.param.Pos, diag.Input, "the program has freed %s, so it has no contents to show, check or save", nameOf(arg.param))
+		}
+		for _, want := range arg.expects {
+			l.report.Expectations = append(l.report.Expectations, l.expect(arg.param, value, want.Build("")))
+		}
+		for _, path := range arg.saves {
+			if err := array.Save(path, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

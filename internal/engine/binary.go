@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+const (
+	// maxSpecialized is how many binaries of one kernel are made for the exact
+	// launch. Later launches share binaries that take any grid and any sizes, so
+	// that a host loop does not compile at every turn.
+	maxSpecialized = 4
+	// maxDivisor bounds what the compiler is told of a value's low bits.
+	maxDivisor = 1 << 12
+)
+
+// binary is a kernel compiled for the device.
+type binary struct {
+	*device.Code
+	key pipelineKey
+	// subgroupSize is the size that the code sees, and the reference must.
+	subgroupSize int
+}
+
+// compileOptions returns what the flags say to the compiler. The device's target may be nil.
+func (o *Options) compileOptions(onDevice *target.Target) (options compile.Options, err error) {
+	options = compile.Options{
+		Without: o.Without, Level: o.Level, IndexBits: o.IndexBits, SubgroupSize: o.SubgroupSize,
+		Block: o.Block.ints(), Grid: o.Grid, DynamicSharedBytes: o.SharedMemory, Verify: o.VerifyPasses, Disable: o.Disable,
+	}
+	switch o.Target {
+	case "":
+	case targetDevice:
+		options.Target = onDevice
+	default:
+		options.Target, err = target.Named(o.Target)
+	}
+	return options, err
+}
+
+// binaryFor returns code that is good for a launch.
+func (l *launcher) binaryFor(ctx context.Context, launch reference.Launch, state *kernelState) (*binary, error) {
+	grid := dimsOf(launch.Grid)
+	exact := variant{Block: launch.Block, Shared: launch.DynamicShared, Grid: grid, Args: factsOf(launch, true)}
+	general := variant{Block: launch.Block, Shared: launch.DynamicShared, Args: factsOf(launch, false), Split: !bind.Fits(grid, l.info)}
+	wanted := exact
+	if l.options.isForeign() {
+		wanted = variant{Block: launch.Block}
+	} else if state.variants[exact.key()] == nil && len(state.variants) >= maxSpecialized {
+		wanted = general
+	}
+	key := wanted.key()
+	if b := state.variants[key]; b != nil {
+		return b, nil
+	}
+	start := time.Now()
+	defer func() { l.report.Total.Compile += time.Since(start) }()
+	b := &binary{subgroupSize: cmp.Or(l.options.SubgroupSize, l.info.Target.Subgroup.Size)}
+	var err error
+	if l.options.isForeign() {
+		b.Code, err = l.foreignCode(ctx, launch)
+	} else {
+		b.Code, err = l.ownCode(launch.Kernel, wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.key, state.variants[key] = keyOf(b.Code), b
+	return b, nil
+}
+
+// variant is what a binary assumes of its launches.
+type variant struct {
+	Block  [3]int
+	Shared int
+	Grid   Dims // zero for any
+	Split  bool
+	Args   []compile.ArgFacts
+}
+
+func (v variant) key() string { return fmt.Sprint(v) }
+
+func (l *launcher) ownCode(kernel *mlir.Op, v variant) (*device.Code, error) {
+	options, err := l.options.compileOptions(l.info.Target)
+	if err != nil {
+		return nil, err
+	}
+	options.Device, options.Args = l.info.Target, v.Args
+	options.Block, options.DynamicSharedBytes, options.Grid = v.Block, v.Shared, v.Grid
+	// A launch that -O2 reshapes may fit although the one as written does not.
+	options.SplitGrid = v.Split || options.Level != compile.O2 && !bind.Fits(v.Grid, l.info)
+	result, err := compile.Kernel(kernel, options)
+	if err == nil && !options.SplitGrid && !bind.Fits(result.ABI.Kernels[0].Dispatch(v.Grid), l.info) {
+		options.SplitGrid = true
+		result, err = compile.Kernel(kernel, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if result.ABI.API != l.info.API {
+		return nil, diag.Errorf(kernel.Pos, diag.Device, "the target is %s, and %s is driven through %s", result.ABI.API, l.info.Name, l.info.API).
+			Hint("leave out --target, or choose another device with --device")
+	}
+	l.report.note(result.Diagnostics...)
+	return &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0]}, nil
+}
+
+// factsOf tells the compiler which arguments alias and, if asked, what divides their values.
+func factsOf(launch reference.Launch, divisors bool) []compile.ArgFacts {
+	facts := make([]compile.ArgFacts, len(launch.Args))
+	for i, arg := range launch.Args {
+		f, view := &facts[i], arg.View
+		if view == nil {
+			if divisors && launch.Kernel.Params()[i].Type.IsIntOrIndex() {
+				f.ValueDivisor = divisor(int64(arg.Bits[0]))
+			}
+			continue
+		}
+		first := slices.IndexFunc(launch.Args, func(other reference.Value) bool { return other.View != nil && other.View.Buffer == view.Buffer })
+		if first != i {
+			f.AliasGroup, facts[first].AliasGroup = first+1, first+1
+		}
+		f.HasBase = view.ByteShift != 0
+		if !divisors {
+			continue
+		}
+		f.BaseDivisor, f.OffsetDivisor = divisor(bind.Base(view)), divisor(view.Offset)
+		for d := range view.Sizes {
+			f.SizeDivisors, f.StrideDivisors = append(f.SizeDivisors, divisor(view.Sizes[d])), append(f.StrideDivisors, divisor(view.Strides[d]))
+		}
+	}
+	return facts
+}
+
+// divisor returns the largest power of two, up to maxDivisor, that divides n.
+func divisor(n int64) int {
+	n |= maxDivisor
+	return int(n & -n)
+}

@@ -1,0 +1,324 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// checkBudget is the processor time above which --check auto takes a sample.
+const checkBudget = 6 * time.Second
+
+// launcher carries out the launches of one program.
+type launcher struct {
+	session *Session
+	request Request
+	options *Options
+	info    device.Info
+	report  *Report
+	stdout  *limitedWriter
+
+	kernels map[*mlir.Op]*kernelState
+	globals map[*mlir.Op]*reference.View
+	// outcomes has the tolerances of the entry's arguments, for --expect.
+	outcomes map[*reference.Buffer]*reference.Outcome
+	// resident holds the buffers that live on the device. With any, robust access is always on.
+	resident map[*reference.Buffer]bind.Resident
+}
+
+// kernelState is what is kept of a kernel from one launch to the next.
+type kernelState struct {
+	writes   []bool
+	globals  []*mlir.Op
+	variants map[string]*binary
+	// loopsJudged says that warnOfLoopLimit has looked at the kernel.
+	loopsJudged bool
+}
+
+func (l *launcher) stateOf(kernel *mlir.Op) (*kernelState, error) {
+	if state := l.kernels[kernel]; state != nil {
+		return state, nil
+	}
+	if l.kernels == nil {
+		l.kernels, l.globals = map[*mlir.Op]*kernelState{}, map[*mlir.Op]*reference.View{}
+	}
+	state := &kernelState{writes: reference.Writes(kernel), globals: mutableGlobals(kernel), variants: map[string]*binary{}}
+	for _, global := range state.globals {
+		if l.globals[global] != nil {
+			continue
+		}
+		view, err := newGlobal(global)
+		if err != nil {
+			return nil, err
+		}
+		l.globals[global] = view
+	}
+	l.kernels[kernel] = state
+	return state, nil
+}
+
+// launch checks and runs one launch, and leaves the device's results in its buffers.
+func (l *launcher) launch(ctx context.Context, site *mlir.Op, launch reference.Launch) error {
+	record := &Launch{Number: l.report.Total.Launches + 1, Kernel: launch.Kernel, Site: site, Grid: dimsOf(launch.Grid), Block: dimsOf(launch.Block)}
+	if err := checkShape(record); err != nil {
+		return err
+	}
+	state, err := l.stateOf(launch.Kernel)
+	if err != nil {
+		return err
+	}
+	record.Workgroups = record.Grid.Count()
+	defer l.report.add(record)
+	switch {
+	case record.Workgroups == 0:
+		return nil
+	case l.info.API == device.Reference:
+		return l.launchOnReference(ctx, record, launch, state)
+	}
+	return l.launchOnDevice(ctx, record, launch, state)
+}
+
+func (l *Launch) pos() diag.Pos { return cmp.Or(l.Site, l.Kernel).Pos }
+
+func checkShape(l *Launch) error {
+	const maxInvocations = 1 << 48
+	invocations := 1.0
+	for axis := range l.Grid {
+		if l.Grid[axis] < 0 || l.Grid[axis] > maxGridAxis || l.Block[axis] < 1 {
+			return diag.Errorf(l.pos(), diag.Input, "cannot launch a grid of %s with blocks of %s: a grid goes from 0 to %d on each axis, and a block from 1",
+				l.Grid, l.Block, maxGridAxis)
+		}
+		invocations *= float64(l.Grid[axis]) * float64(l.Block[axis])
+	}
+	if invocations > maxInvocations {
+		return diag.Errorf(l.pos(), diag.Input, "a grid of %s with blocks of %s has more invocations than the limit of 2^48", l.Grid, l.Block)
+	}
+	if known := knownGrid(l.Kernel); !known.IsZero() && known != l.Grid {
+		return diag.Errorf(l.pos(), diag.Input, "the grid of @%s is %s by the launch but %s by known_grid_size", l.Kernel.SymName(), l.Grid, known)
+	}
+	if l.Site == nil {
+		return nil
+	}
+	_, _, err := compile.Block(l.Kernel, l.Block.ints(), "the launch")
+	return err
+}
+
+// checkIndexWidth refuses a launch whose ids, sizes or index arguments a 32-bit index cannot hold.
+func checkIndexWidth(record *Launch, launch reference.Launch, bits int) error {
+	if bits == 64 {
+		return nil
+	}
+	tooWide := func(pos diag.Pos, format string, args ...any) error {
+		return diag.Errorf(pos, diag.Input, "%s, which a 32-bit index cannot hold", fmt.Sprintf(format, args...)).Hint("add --index-bits 64")
+	}
+	for axis := range record.Grid {
+		if last := record.Grid[axis]*record.Block[axis] - 1; last > math.MaxInt32 {
+			return tooWide(record.pos(), "the launch has global ids up to %d", last)
+		}
+	}
+	for i, arg := range launch.Args {
+		param := launch.Kernel.Params()[i]
+		if arg.View != nil {
+			scalar, _ := array.Leaf(arg.View.Elem)
+			if _, end := array.Extent(arg.View); end/int64(reference.ElemSize(scalar)) > math.MaxInt32 {
+				return tooWide(param.Pos, "%s has %d elements", nameOf(param), array.Count(arg.View.Sizes))
+			}
+			continue
+		}
+		for _, word := range arg.Bits {
+			if n := int64(word); param.Type.Scalar() == mlir.Index && n != int64(int32(n)) {
+				return tooWide(param.Pos, "%s is %d", nameOf(param), n)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Report) add(l *Launch) {
+	t := &r.Total
+	t.Launches++
+	t.Workgroups, t.Checked = t.Workgroups+l.Workgroups, t.Checked+l.Checked
+	t.Bytes, t.Flops, t.Device = t.Bytes+l.Bytes, t.Flops+l.Flops, t.Device+l.Time
+	for _, b := range l.Buffers {
+		t.Compared++
+		t.Elements.Add(b.Result)
+	}
+	if l.Failed() {
+		t.Failed++
+	}
+	if len(r.Launches) < MaxLaunches || l.Failed() && len(r.Launches) < 2*MaxLaunches {
+		r.Launches = append(r.Launches, l)
+	}
+}
+
+// runReference interprets a launch in place, and enters what it found.
+func (l *launcher) runReference(ctx context.Context, record *Launch, launch reference.Launch, options reference.Options) (*reference.Result, error) {
+	options.Seed, options.Progress = l.options.Seed, l.request.Progress
+	if id := l.options.Trace; id != nil {
+		options.Trace = new(id.ints())
+	}
+	start := time.Now()
+	result, err := reference.Run(ctx, launch, options)
+	l.report.Total.Reference += time.Since(start)
+	if err != nil {
+		return nil, err
+	}
+	record.Checked, record.Bytes, record.Flops, record.Trace = result.Checked, result.Bytes, result.Flops, result.Trace
+	if l.options.Trace != nil && len(result.Trace) == 0 {
+		l.report.note(diag.Errorf(record.pos(), diag.Warning, "this launch has no invocation with the global id %s", array.FormatIndex(l.options.Trace[:])))
+	}
+	l.report.Findings = append(l.report.Findings, result.Findings...)
+	return result, nil
+}
+
+func (l *launcher) launchOnReference(ctx context.Context, record *Launch, launch reference.Launch, state *kernelState) error {
+	options := reference.Options{IndexBits: cmp.Or(l.options.IndexBits, 32), SubgroupSize: l.options.SubgroupSize}
+	if l.options.IndexBits == 0 && l.options.Target == string(target.OpenCL) {
+		options.IndexBits = 64
+	}
+	if err := checkIndexWidth(record, launch, options.IndexBits); err != nil {
+		return err
+	}
+	operands := l.operandsOf(launch, state)
+	if err := checkIndexContents(operands, options.IndexBits); err != nil {
+		return err
+	}
+	result, err := l.runReference(ctx, record, withBuffers(launch, operands, nil), options)
+	if err != nil {
+		return err
+	}
+	l.remember(record, operands, nil, result)
+	return l.finish(record, result.Log, bind.Result{})
+}
+
+func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch reference.Launch, state *kernelState) error {
+	code, err := l.binaryFor(ctx, launch, state)
+	if err != nil {
+		return err
+	}
+	record.ABI = code.Kernel
+	if err := checkIndexWidth(record, launch, code.Kernel.IndexBits); err != nil {
+		return err
+	}
+	operands := l.operandsOf(launch, state)
+	plan, err := bind.NewPlan(bind.Launch{Launch: launch, Code: code.Code, Views: globalViews(operands), Resident: l.resident}, l.info)
+	if err != nil {
+		return err
+	}
+	if l.options.Check == CheckOff {
+		result, err := l.execute(ctx, record, plan, code, nil)
+		if err != nil {
+			return err
+		}
+		l.warnOfLoopLimit(launch.Kernel)
+		l.remember(record, operands, nil, nil)
+		return l.finish(record, result.Log, result)
+	}
+
+	// The reference works on copies of what the kernel may write.
+	want, outputs := map[*reference.Buffer]*reference.Buffer{}, map[*reference.Buffer]bool{}
+	for _, o := range operands {
+		if b := o.view.Buffer; o.written && !outputs[b] {
+			want[b], outputs[b] = &reference.Buffer{Name: b.Name, Data: bytes.Clone(b.Data)}, true
+		}
+	}
+	options := reference.Options{IndexBits: code.Kernel.IndexBits, SubgroupSize: code.subgroupSize}
+	if l.options.Check == CheckAuto {
+		options.Budget = checkBudget
+	}
+	expected, err := l.runReference(ctx, record, withBuffers(launch, operands, want), options)
+	if err != nil {
+		return err
+	}
+	// A failed assertion is well defined, and the device has its own lines to print.
+	if slices.ContainsFunc(expected.Findings, func(d *diag.Diagnostic) bool { return d.Kind != diag.Assertion }) {
+		return l.finish(record, expected.Log, bind.Result{})
+	}
+	result, err := l.execute(ctx, record, plan, code, outputs)
+	if err != nil {
+		return err
+	}
+	for b, before := range result.Clobbered {
+		want[b] = &reference.Buffer{Data: before}
+	}
+	record.Buffers = l.compareAll(operands, want, expected)
+	if code.Kernel.Log != nil && !result.LogCut {
+		record.Printed = compareLogs(result.Log, expected)
+	}
+	l.explainMismatch(record, expected)
+	l.remember(record, operands, want, expected)
+	return l.finish(record, result.Log, result)
+}
+
+// execute runs a plan. Unless the reference has seen every access of vkrun's own
+// code stay in bounds, the device has robust buffer access.
+func (l *launcher) execute(ctx context.Context, record *Launch, plan *bind.Plan, code *binary, outputs map[*reference.Buffer]bool) (result bind.Result, err error) {
+	robust := record.Checked < record.Workgroups || l.options.isForeign() || l.resident != nil
+	d, err := l.session.open(ctx, device.Options{Selector: l.options.Device, Robust: robust})
+	if err != nil {
+		return result, err
+	}
+	start := time.Now()
+	pipeline, err := d.acquire(ctx, code.Code, code.key)
+	l.report.Total.Pipeline += time.Since(start)
+	if err != nil {
+		l.report.DeviceFailed = ctx.Err() != nil
+		return result, err
+	}
+	defer d.release(pipeline)
+	run := func() error {
+		result, err = plan.Run(ctx, d, pipeline.Pipeline, outputs)
+		l.report.DeviceFailed = err != nil && (ctx.Err() != nil || errors.Is(err, device.ErrLost))
+		return err
+	}
+	if l.report.recording != nil {
+		err = l.report.recording.Record(plan, run)
+	} else {
+		err = run()
+	}
+	record.Ran, record.Time = err == nil, result.Time
+	return result, err
+}
+
+// finish prints what a launch printed, and stops the program if it had a fault.
+func (l *launcher) finish(launch *Launch, log []reference.Record, result bind.Result) error {
+	for _, record := range log {
+		if _, err := io.WriteString(l.stdout, record.Text()); err != nil {
+			return err
+		}
+		known := slices.ContainsFunc(l.report.Findings, func(d *diag.Diagnostic) bool { return d.Pos == record.Op.Pos })
+		// An assertion that fails on the device alone is a mismatch, not the kernel's fault.
+		if record.Op.Code == mlir.CFAssert && !known && launch.Printed == nil {
+			l.report.Findings = append(l.report.Findings, diag.Errorf(record.Op.Pos, diag.Assertion,
+				"%q failed on the device, in workgroup %s, invocation %s", record.Op.StringAttr("msg"), FormatID(record.Workgroup), FormatID(record.Invocation)))
+		}
+	}
+	if result.LogCut {
+		l.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "a launch printed more than its log holds (at most %s), so lines are missing",
+			bind.FormatBytes(bind.MaxLogBytes)))
+	}
+	if len(l.report.Findings) > 0 {
+		return errFault
+	}
+	if !l.options.Timing {
+		return nil
+	}
+	_, err := fmt.Fprintf(l.stdout, "Compute shader execution time: %.3fus\nCommand buffer submit time: %dus\nWait idle time: %dus\n",
+		result.Time.Seconds()*1e6, result.Submit.Microseconds(), result.Wait.Microseconds())
+	return err
+}

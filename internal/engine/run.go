@@ -1,0 +1,280 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/hostlib"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// MaxOutputBytes bounds what one program prints.
+const MaxOutputBytes = 256 << 20
+
+// Report.Err may wrap these.
+var (
+	// ErrUnsupported means that the device lacks something that --needs names.
+	ErrUnsupported = errors.New("the device lacks")
+	// ErrNoKernel means that a kernel was asked for, and the source has none at all.
+	ErrNoKernel = errors.New("no kernel")
+	// ErrUpstream means that --compiler could not lower a kernel.
+	ErrUpstream = errors.New("upstream cannot lower")
+)
+
+// Request is one run of a kernel or a host program.
+type Request struct {
+	Source Source
+	// Flags are as on the command line; see Flags.Words.
+	Flags []string
+	// Small applies the --small values on any device.
+	Small bool
+
+	// Stdout gets what the program prints, as it does. If nil, that goes to Report.Stdout.
+	Stdout io.Writer
+	// Stderr gets what external functions print there. If nil, it is dropped.
+	Stderr io.Writer
+	// Progress is called now and then with the workgroups of a launch that have been checked.
+	Progress func(done, total int64)
+
+	// Keep fills Report.Kept.
+	Keep bool
+	// Record keeps the launches and their inputs for Session.Replay.
+	Record bool
+}
+
+// Run runs a request. Whatever goes wrong is in the report.
+func (s *Session) Run(ctx context.Context, request Request) *Report {
+	l := &launcher{session: s, request: request}
+	report := l.guarded(func() error { return l.runProgram(ctx) })
+	if report.DeviceFailed {
+		_ = s.Close() // the report has the cause already
+	}
+	return report
+}
+
+// guarded runs body with a fresh report, and gives that its verdict.
+func (l *launcher) guarded(body func() error) (report *Report) {
+	report = &Report{}
+	var captured bytes.Buffer
+	l.report, l.stdout = report, &limitedWriter{to: l.request.Stdout}
+	if l.request.Stdout == nil {
+		l.stdout.to = &captured
+	}
+	var err error
+	defer func() {
+		if crash := recover(); crash != nil {
+			err = diag.Errorf(diag.Pos{}, diag.Internal, "%v\n%s", crash, debug.Stack())
+		}
+		report.Stdout = captured.String()
+		l.conclude(err)
+	}()
+	err = body()
+	return report
+}
+
+// errFault stops a run whose findings are in the report.
+var errFault = errors.New("the kernel has a fault")
+
+func (l *launcher) conclude(err error) {
+	r := l.report
+	if err != nil && diag.KindOf(err).IsFinding() {
+		r.Findings, err = append(r.Findings, diag.From(err, diag.Input)), errFault
+	}
+	switch {
+	case errors.Is(err, errFault):
+		r.Status = Fault
+	case err != nil:
+		r.Status, r.Err = Error, l.explain(err)
+	case r.Total.Failed > 0 || anyFailed(r.Expectations):
+		r.Status = Mismatch
+	default:
+		r.Status = Pass
+	}
+}
+
+// explain returns the diagnostic for an error, which for a timeout says where the time went.
+func (l *launcher) explain(err error) *diag.Diagnostic {
+	var pos diag.Pos
+	stopped, inReference := errors.AsType[*reference.TimeoutError](err)
+	if inReference {
+		pos = stopped.Pos
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return diag.Errorf(pos, diag.Device, "interrupted: %w", context.Canceled)
+	case !errors.Is(err, context.DeadlineExceeded):
+		return diag.From(err, diag.Input)
+	case l.options == nil || l.options.Timeout == 0:
+		return diag.Errorf(pos, diag.Device, "%w", err)
+	}
+	d := diag.Errorf(pos, diag.Device, "timeout after %s: %w", l.options.Timeout, err)
+	if inReference {
+		return d.Hint("look for an endless loop here, or raise --timeout")
+	}
+	return d.Hint("raise --timeout if the kernel needs longer")
+}
+
+// limitedWriter keeps a program from printing without end.
+type limitedWriter struct {
+	to      io.Writer
+	written int
+}
+
+func (w *limitedWriter) Write(p []byte) (int, error) {
+	if w.written += len(p); w.written > MaxOutputBytes {
+		return 0, diag.Errorf(diag.Pos{}, diag.Input, "the program prints more than the limit of %d MiB", MaxOutputBytes>>20).
+			Hint("write large arrays with --save")
+	}
+	n, err := w.to.Write(p)
+	if err != nil {
+		err = fmt.Errorf("cannot write the program's output: %w", err)
+	}
+	return n, err
+}
+
+func (l *launcher) runProgram(ctx context.Context) error {
+	r := l.report
+	module, err := l.load(ctx)
+	if err != nil {
+		return err
+	}
+	if r.Entry, err = l.options.entry(module); err != nil {
+		return err
+	}
+	args, err := l.parseArguments()
+	if err != nil {
+		return err
+	}
+	var launch reference.Launch
+	if !r.IsHost() {
+		if launch, err = l.shapeLaunch(); err != nil {
+			return err
+		}
+	}
+	if err := l.openDevice(ctx); err != nil {
+		return err
+	}
+	if launch.Args, err = l.buildArguments(args); err != nil {
+		return err
+	}
+	if l.request.Record {
+		r.recording = &bind.Recording{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, l.options.Timeout)
+	defer cancel()
+	if r.IsHost() {
+		err = l.runHost(ctx, launch.Args)
+	} else {
+		err = l.launch(ctx, nil, launch)
+	}
+	if err != nil {
+		return err
+	}
+	return l.finishArguments(args)
+}
+
+// load resolves and parses the source. It opens the device first only if --small depends on it.
+func (l *launcher) load(ctx context.Context) (*mlir.Module, error) {
+	all, err := gather(l.request.Source, l.request.Flags)
+	if err != nil {
+		return nil, err
+	}
+	small := l.request.Small
+	if !small && all.has(flagSmall) {
+		if l.report.Device, err = l.session.info(ctx, device.Options{Selector: all.device()}); err != nil {
+			return nil, err
+		}
+		small = l.report.Device.Software
+	}
+	program, err := all.resolve(l.request.Source, small)
+	if err != nil {
+		return nil, err
+	}
+	l.report.Program, l.options = program, program.Options
+	l.report.note(program.Notes...)
+	return program.Parse()
+}
+
+func (l *launcher) openDevice(ctx context.Context) (err error) {
+	o := l.options
+	l.info, err = l.session.info(ctx, device.Options{Selector: o.Device, Robust: o.Check == CheckOff || o.isForeign()})
+	l.report.Device = l.info
+	if err != nil || l.info.Target == nil {
+		return err
+	}
+	t, err := l.info.Target.Without(o.Without...)
+	if err != nil {
+		return err
+	}
+	var missing []string
+	for _, name := range o.Needs {
+		if !t.Has(target.Capability(name)) && !t.HasFeature(name) && !t.HasExtension(name) {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) > 0 {
+		return diag.Errorf(diag.Pos{}, diag.Device, "%w %s", ErrUnsupported, strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+func (l *launcher) runHost(ctx context.Context, args []reference.Value) error {
+	library := &hostlib.Library{Stdout: l.stdout, Stderr: cmp.Or(l.request.Stderr, io.Discard), Seed: l.options.Seed}
+	results, err := reference.RunHost(ctx, l.report.Entry, args, reference.Host{
+		Stdout: l.stdout,
+		Launch: l.launch,
+		Call: func(_ context.Context, site *mlir.Op, name string, args []reference.Value) ([]reference.Value, error) {
+			return library.Call(site, name, args)
+		},
+	})
+	if err != nil || l.options.EntryResult == "void" {
+		return err
+	}
+	for _, result := range results {
+		if _, err := fmt.Fprintln(l.stdout, formatResult(result)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// formatResult writes a number as mlir-runner does.
+func formatResult(v reference.Value) string {
+	scalar, _ := array.Leaf(v.Type)
+	switch {
+	case v.Type.IsFloat():
+		return fmt.Sprintf("%e", array.Number(v.Type, v.Bits[0]))
+	case v.View != nil && array.InBounds(v.View), scalar.IsScalar():
+		text, _ := array.Show(v)
+		return text
+	}
+	return v.Type.String()
+}
+
+// Replay puts the launches of a run that was made with Request.Record on the
+// device, without robust buffer access, to be repeated and timed. Close it after use.
+func (s *Session) Replay(ctx context.Context, r *Report) (*bind.Replay, error) {
+	switch {
+	case r.Device.API == device.Reference:
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--device cpu runs the reference alone, which cannot be timed")
+	case r.recording == nil || r.Status != Pass:
+		return nil, diag.Errorf(diag.Pos{}, diag.Internal, "only a run that passed and was recorded can be replayed")
+	}
+	d, err := s.Device(ctx, device.Options{Selector: r.Program.Options.Device})
+	if err != nil {
+		return nil, err
+	}
+	return r.recording.NewReplay(ctx, d)
+}
