@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy
@@ -52,7 +53,7 @@ def steady_microseconds(compute: Callable[[], torch.Tensor]) -> float:
         compute()
         event.record()
     torch.cuda.synchronize()
-    return 1e3 * float(statistics.median(a.elapsed_time(b) for a, b in zip(events[10:], events[11:], strict=False)))
+    return 1e3 * float(statistics.median(a.elapsed_time(b) for a, b in pairwise(events[10:])))
 
 
 def check_and_time(vkrun: Vkrun, name: str, work: Workload) -> tuple[float, float]:
