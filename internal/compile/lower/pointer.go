@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"math"
-
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
@@ -66,21 +64,12 @@ func (l *lowerer) sizeOf(t *mlir.Type) *core.Value {
 	return l.indexConst(int64(roundUpToPowerOfTwo(width(t) * int(l.pointee(t).Bits) / 8)))
 }
 
-// dynamicIndex marks the entries of rawConstantIndices that are operands.
-const dynamicIndex = math.MinInt32
-
 func (l *lowerer) getElementPtr(op *mlir.Op) {
-	pointer, next := l.get(op.Operands[0]), l.nextOf(op.Operands[1:])
+	pointer := l.get(op.Operands[0])
 	bytes, t := pointer[1], op.TypeAttr("elem_type")
-	for i, n := range op.IntsAttr("rawConstantIndices") {
-		if i > 0 {
-			t = t.Elem
-		}
-		index := l.indexConst(n)
-		if n == dynamicIndex {
-			index = l.toIndex(next(i), true)
-		}
-		bytes = l.Binary(core.Add, bytes, l.multiplySizes(index, l.sizeOf(t)))
+	for _, index := range op.GEPIndices() {
+		bytes = l.Binary(core.Add, bytes, l.multiplySizes(l.mixedIndex(index), l.sizeOf(t)))
+		t = t.Elem
 	}
 	l.set(op, value{pointer[0], bytes})
 }

@@ -116,12 +116,14 @@ func (l *lowerer) refuseIndex(format string, args ...any) {
 
 // mixed returns the indices of a list attribute whose dynamic entries are operands.
 func (l *lowerer) mixed(op *mlir.Op, attr string, dynamic []*mlir.Value) []*core.Value {
-	return mapped(op.MixedAttr(attr, dynamic), func(m mlir.Mixed) *core.Value {
-		if m.Value != nil {
-			return l.scalar(m.Value)
-		}
-		return l.indexConst(m.Const)
-	})
+	return mapped(op.MixedAttr(attr, dynamic), l.mixedIndex)
+}
+
+func (l *lowerer) mixedIndex(m mlir.Mixed) *core.Value {
+	if m.Value != nil {
+		return l.toIndex(l.scalar(m.Value), true)
+	}
+	return l.indexConst(m.Const)
 }
 
 // signedConst returns an integer constant's value.
