@@ -15,7 +15,6 @@ import sys
 from pathlib import Path
 
 PASSES = [
-    "one-shot-bufferize",
     "func.func(lower-vector-multi-reduction,affine-expand-index-ops,memref-expand)",
     "convert-vector-to-scf{full-unroll}",
     "expand-strided-metadata",
@@ -23,6 +22,7 @@ PASSES = [
     "convert-complex-to-standard",
     "arith-expand",
     "convert-scf-to-cf",
+    "one-shot-bufferize",
     "convert-vector-to-llvm",
     "convert-math-to-llvm",
     "convert-math-to-libm",

@@ -29,3 +29,12 @@ func.func @main() {
   }
   return
 }
+
+// CHECK: left 42 after 3 from 14
+// CHECK-NEXT: left 54 after 4 from 18
+// CHECK-NEXT: left 120 after 5 from 40
+// CHECK-NEXT: left 108 after 4 from 36
+// CHECK-NEXT: left 60 after 6 from 20
+// CHECK-NEXT: left 51 after 3 from 17
+// CHECK-NEXT: left 84 after 8 from 28
+// CHECK-NEXT: left 69 after 3 from 23

@@ -46,10 +46,20 @@ func.func @main() {
     %flags = arith.constant dense<[true, false, true]> : tensor<3xi1>
     %flag = tensor.extract %flags[%t] : tensor<3xi1>
     %counts = memref.get_global @counts : memref<3xi32>
-    %before = memref.atomic_rmw muli %i, %counts[%t] : (i32, memref<3xi32>) -> i32
+    %before = memref.atomic_rmw addi %i, %counts[%t] : (i32, memref<3xi32>) -> i32
     %after = memref.load %counts[%t] : memref<3xi32>
     gpu.printf "%g %g %g %d %d %d\n", %re, %im, %entry, %flag, %before, %after : f32, f32, f16, i1, i32, i32
     gpu.terminator
   }
   return
 }
+
+// CHECK: 0 0 0 0
+// CHECK-NEXT: 0 1 2 3
+// CHECK-NEXT: 1 0 -1 1 7 7
+// CHECK-NEXT: 1 2 3 4
+// CHECK-NEXT: 0 1 2 3
+// CHECK-NEXT: -0.5 0.75 -2 0 8 9
+// CHECK-NEXT: 2 4 6 8
+// CHECK-NEXT: 0 1 2 3
+// CHECK-NEXT: -0.5 -0.75 -3 1 9 11

@@ -8,7 +8,11 @@ import (
 )
 
 func init() {
-	register(map[mlir.Code]rule{mlir.FuncCall: (*lowerer).call})
+	register(map[mlir.Code]rule{
+		mlir.FuncCall:         func(l *lowerer, op *mlir.Op) { l.set(op, l.call(op, op.Target(), op.Operands)...) },
+		mlir.FuncConstant:     (*lowerer).functionConstant,
+		mlir.FuncCallIndirect: (*lowerer).callIndirect,
+	})
 }
 
 // function inlines a function's body and returns its results.
@@ -35,8 +39,8 @@ func (l *lowerer) attribution(v *mlir.Value, space core.Space) value {
 	return m.value()
 }
 
-func (l *lowerer) call(op *mlir.Op) {
-	callee := op.Target()
+func (l *lowerer) call(op, callee *mlir.Op, args []*mlir.Value) []value {
+	l.at(op)
 	switch {
 	case callee.Body() == nil:
 		refuse(l.errorf("@%s is called in a kernel but has no body", callee.SymName()).
@@ -56,7 +60,49 @@ func (l *lowerer) call(op *mlir.Op) {
 		refuse(l.errorf("inlining @%s takes @%s past the limit of %d inlined ops and values", callee.SymName(), l.Kernel.Name, MaxInlinedOps).
 			Hint("every call is inlined; call from a loop, not many times in a row"))
 	}
-	l.set(op, l.function(callee, l.getAll(op.Operands))...)
+	return l.function(callee, l.getAll(args))
+}
+
+// A function as a value is an I32: the ID of its op.
+
+func (l *lowerer) functionConstant(op *mlir.Op) {
+	l.setScalars(op, l.Int(core.I32, int64(op.Target().ID)))
+}
+
+// callIndirect inlines each function that the callee can be.
+func (l *lowerer) callIndirect(op *mlir.Op) {
+	callee := l.scalar(op.Operands[0])
+	candidates := slices.DeleteFunc(slices.Clone(l.functionValues()), func(fn *mlir.Op) bool {
+		return fn.FuncType() != op.Operands[0].Type || callee.IsConst() && !callee.Is(uint64(fn.ID))
+	})
+	if len(candidates) == 0 {
+		refuse(l.errorf("no func.constant gives this call a function to call"))
+	}
+	number := l.caseNumber(callee, mapped(candidates[1:], func(fn *mlir.Op) *core.Value { return l.Int(core.I32, int64(fn.ID)) }))
+	l.set(op, l.search(number, 0, len(candidates), func(i int) []value { return l.call(op, candidates[i], op.Operands[1:]) }, l.branch)...)
+}
+
+// functionValues returns the functions that a func.constant names, in the kernel or in what it can call.
+func (l *lowerer) functionValues() []*mlir.Op {
+	if l.indirect != nil {
+		return l.indirect
+	}
+	visited, named := map[*mlir.Op]bool{l.calls[0]: true}, map[*mlir.Op]bool{}
+	for pending := []*mlir.Op{l.calls[0]}; len(pending) > 0; {
+		for op := range pop(&pending).Walk() {
+			if op.Code != mlir.FuncCall && op.Code != mlir.FuncConstant {
+				continue
+			}
+			fn := op.Target()
+			if op.Code == mlir.FuncConstant && !named[fn] {
+				named[fn], l.indirect = true, append(l.indirect, fn)
+			}
+			if !visited[fn] {
+				visited[fn], pending = true, append(pending, fn)
+			}
+		}
+	}
+	return l.indirect
 }
 
 // arguments declares the kernel's buffers and parameters, and returns its arguments.

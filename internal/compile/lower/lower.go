@@ -93,8 +93,9 @@ type lowerer struct {
 	opts  Options
 	index core.Type // the type of an index
 
-	values []value    // of the function being lowered, by mlir.Value.ID
-	calls  []*mlir.Op // the functions being lowered, the kernel first
+	values   []value    // of the function being lowered, by mlir.Value.ID
+	calls    []*mlir.Op // the functions being lowered, the kernel first
+	indirect []*mlir.Op // what functionValues found
 
 	memories memories
 	log      log
@@ -138,7 +139,7 @@ func (l *lowerer) block(block *mlir.Block, args []value) *mlir.Op {
 	for _, op := range block.Ops[:len(block.Ops)-1] {
 		l.at(op)
 		if rules[op.Code] == nil {
-			refuse(l.errorf("%s cannot run in a kernel", op.Name()))
+			refuse(l.errorf("%s runs on the host, but kernel @%s reaches it", op.Name(), l.Kernel.Name))
 		}
 		rules[op.Code](l, op)
 		l.reserve(0)

@@ -72,6 +72,8 @@ func (l *lowerer) placeholder(t *mlir.Type) value {
 		refuse(l.errorf("the rank of a %s is not known here", t).Hint("cast it to a ranked memref first"))
 	case mlir.KindPointer:
 		return value{l.zero(core.I32), l.zero(l.index)}
+	case mlir.KindFunction:
+		return value{l.zero(core.I32)}
 	case mlir.KindMMAMatrix:
 		return value{l.zero(l.matrixType(t))}
 	}
