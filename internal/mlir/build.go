@@ -10,14 +10,18 @@ import (
 // hand. An enumerated attribute may be given as a StringAttr.
 func NewOp(code Code, pos diag.Pos, operands []*Value, results []*Type, attrs ...NamedAttr) *Op {
 	op := &Op{Code: code, Pos: pos, Operands: operands}
-	for _, t := range results {
-		op.Results = append(op.Results, &Value{Type: t, Pos: pos, Def: op})
-	}
+	op.addResults(results)
 	for _, a := range attrs {
 		op.Attrs = op.Attrs.set(a.Name, a.Value)
 	}
-	normalize(op, code.def())
+	normalize(op, defs[code])
 	return op
+}
+
+func (op *Op) addResults(types []*Type) {
+	for _, t := range types {
+		op.Results = append(op.Results, &Value{Type: t, Pos: op.Pos, Def: op})
+	}
 }
 
 func (op *Op) setGroups(def *opDef, groups [][]*Value) {

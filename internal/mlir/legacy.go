@@ -110,6 +110,9 @@ func modernize(op *Op) {
 			op.Attrs = op.Attrs.set(name.old, nil).set(name.now, value)
 		}
 	}
+	if op.Code == LLVMGetElementPtr { // dropped in the custom form too; see parseGEP
+		op.Attrs = op.Attrs.set("noWrapFlags", nil).set("inbounds", nil)
+	}
 	sizes, ok := Ints(op.Attr(segmentSizes))
 	if !ok {
 		return

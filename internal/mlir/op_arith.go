@@ -1,8 +1,9 @@
 package mlir
 
 var (
-	fastmath = preset("fastmath", flagSet("arith.fastmath", "none reassoc nnan ninf nsz arcp contract afn fast"), keywordAttr("arith.fastmath", "none"))
-	overflow = preset("overflowFlags", flagSet("arith.overflow", "none nsw nuw"), keywordAttr("arith.overflow", "none"))
+	fastmath         = preset("fastmath", flagSet("arith.fastmath", "none reassoc nnan ninf nsz arcp contract afn fast"), keywordAttr("arith.fastmath", "none"))
+	optionalFastmath = may("fastmath", fastmath.kind)
+	overflow         = preset("overflowFlags", flagSet("arith.overflow", "none nsw nuw"), keywordAttr("arith.overflow", "none"))
 )
 
 // flags is what may follow the operands of an elementwise op.
@@ -18,7 +19,7 @@ var (
 	exactFlag     = flags{" {{ exact @isExact }}", []attrDef{may("isExact", unitAttr)}}
 	truncFlags    = flags{
 		" {{ @roundingmode }} {{ fastmath @fastmath }}",
-		[]attrDef{may("roundingmode", numbered(I32, roundingModes)), fastmath},
+		[]attrDef{may("roundingmode", numbered(I32, roundingModes)), optionalFastmath},
 	}
 )
 
@@ -147,7 +148,7 @@ var arithOps = []opDef{
 	row(ArithExtSI, "arith.extsi", widening("fixedints", noFlags)),
 	row(ArithExtUI, "arith.extui", widening("fixedints", noFlags)),
 	row(ArithTruncI, "arith.trunci", narrowing("fixedints", overflowFlags)),
-	row(ArithExtF, "arith.extf", widening("floats", fastmathFlags)),
+	row(ArithExtF, "arith.extf", widening("floats", flags{fastmathFlags.syntax, []attrDef{optionalFastmath}})),
 	row(ArithTruncF, "arith.truncf", narrowing("floats", truncFlags)),
 	row(ArithSIToFP, "arith.sitofp", intToFloat),
 	row(ArithUIToFP, "arith.uitofp", intToFloat),

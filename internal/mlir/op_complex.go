@@ -51,7 +51,7 @@ var complexOps = []opDef{
 	row(ComplexEq, "complex.eq", complexTest),
 	row(ComplexNeq, "complex.neq", complexTest),
 	{
-		code: ComplexPowI, name: "complex.powi", types: "lhs:complex rhs:int -> result:same(lhs)", attrs: []attrDef{fastmath}, traits: pure | elementwise,
+		code: ComplexPowI, name: "complex.powi", types: "lhs:complex rhs:int -> result:same(lhs)", attrs: []attrDef{optionalFastmath}, traits: pure | elementwise,
 		syntax: "%lhs , %rhs {{ fastmath @fastmath }} attrs : type(lhs) , type(rhs)",
 	},
 	{

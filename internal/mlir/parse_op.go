@@ -50,9 +50,10 @@ func (p *parser) op() {
 	st.names = p.resultNames(st.names[:0])
 	pos, generic := p.pos(), p.at(`"`)
 	name := p.wordOrString("an op")
-	if name == "gpu.module_end" { // closed a gpu.module until MLIR 19
-		p.genericForm(&opState{op: &Op{}})
+	if name == "vector.mask" && !generic {
+		results := p.maskedOp(pos)
 		p.skipLocation()
+		p.nameResults(st.names, name, results)
 		return
 	}
 	def, old := lookupOp(pos, name, generic)
@@ -73,7 +74,8 @@ func (p *parser) op() {
 	}
 	p.skipLocation()
 	normalize(st.op, def)
-	p.defineResults(st, results)
+	st.op.addResults(results)
+	p.nameResults(st.names, def.name, st.op.Results)
 	p.block.Ops = append(p.block.Ops, st.op)
 	p.spare = append(p.spare, st)
 }
@@ -108,29 +110,24 @@ func (st *opState) assemble() []*Type {
 	return slices.Concat(st.results...)
 }
 
-func (p *parser) defineResults(st *opState, types []*Type) {
-	if len(st.names) > 0 && len(st.names) != len(types) {
-		panic(inputError(st.names[0].pos, "%s has %s, but is given %s", st.def.name, plural(len(types), "result"), plural(len(st.names), "name")))
+// nameResults gives an op's results their names, if there are any.
+func (p *parser) nameResults(names []declaration, op string, results []*Value) {
+	if len(names) > 0 && len(names) != len(results) {
+		panic(inputError(names[0].pos, "%s has %s, but is given %s", op, plural(len(results), "result"), plural(len(names), "name")))
 	}
-	if len(types) > 0 {
-		st.op.Results = make([]*Value, len(types))
-	}
-	for i, t := range types {
-		if len(st.names) == 0 {
-			st.op.Results[i] = &Value{Type: t, Pos: st.op.Pos}
-		} else {
-			st.names[i].typ = t
-			st.op.Results[i] = p.names.define(st.names[i])
-		}
-		st.op.Results[i].Def = st.op
+	for i, name := range names {
+		def := results[i].Def
+		name.typ = results[i].Type
+		def.Results[i] = p.names.define(name, results[i])
+		def.Results[i].Def = def
 	}
 }
 
-// emit adds an op that an old spelling needs ahead of the one being read.
+// emit adds an op that a normalized spelling needs ahead of the one being read.
 func (p *parser) emit(st *opState, code Code, t *Type, attrs DictAttr, operands ...*Value) *Value {
-	v := &Value{Type: t, Pos: st.op.Pos}
-	p.block.Ops = append(p.block.Ops, &Op{Code: code, Pos: v.Pos, Operands: operands, Results: []*Value{v}, Attrs: attrs})
-	return v
+	op := NewOp(code, st.op.Pos, operands, []*Type{t}, attrs...)
+	p.block.Ops = append(p.block.Ops, op)
+	return op.Result()
 }
 
 func (p *parser) emitIndex(st *opState, n int64) *Value {

@@ -38,14 +38,15 @@ func (s *nameScope) use(name string, pos diag.Pos) *Value {
 	return s.pending[key]
 }
 
-func (s *nameScope) define(d declaration) *Value {
+// define returns the value of the name: one that is in use already, or else fresh.
+func (s *nameScope) define(d declaration, fresh *Value) *Value {
 	key := nameKey(d.name)
 	if earlier := s.visible[key]; earlier != nil {
 		panic(inputError(d.pos, "%%%s is defined twice", d.name).Note(earlier.Pos, "first defined here"))
 	}
 	v := s.pending[key]
 	if v == nil {
-		v = &Value{}
+		v = fresh
 	} else if delete(s.pending, key); v.Type != nil && v.Type != d.typ {
 		panic(inputError(v.Pos, "%%%s is used as %s, but its type is %s", d.name, v.Type, d.typ).Note(d.pos, "defined here"))
 	}
@@ -233,9 +234,13 @@ func (p *parser) region(st *opState, args []declaration) *Region {
 		p.startBlock(region, &Block{Pos: pos}, args)
 	}
 	for !p.accept("}") {
-		if p.at("^") {
+		switch {
+		case p.at("^"):
 			p.labelledBlock(region)
-		} else {
+		case st.op.Code == GPUModule && p.accept(`"gpu.module_end"`): // until MLIR 19
+			p.genericForm(&opState{op: &Op{}})
+			p.skipLocation()
+		default:
 			p.op()
 		}
 	}
@@ -268,7 +273,7 @@ func (p *parser) labelledBlock(region *Region) {
 
 func (p *parser) startBlock(region *Region, block *Block, args []declaration) {
 	for _, d := range args {
-		block.Args = append(block.Args, p.names.define(d))
+		block.Args = append(block.Args, p.names.define(d, &Value{}))
 	}
 	block.Region, region.Blocks, p.block = region, append(region.Blocks, block), block
 }

@@ -14,7 +14,7 @@ func Print(m *Module) string { return printModule(m, false) }
 func PrintGeneric(m *Module) string { return printModule(m, true) }
 
 func printModule(m *Module, generic bool) string {
-	p := &printer{generic: generic, names: map[*Value]string{}, taken: map[string]bool{}}
+	p := &printer{generic: generic}
 	p.op(m.Op)
 	return p.out.String()[1:] + "\n"
 }
@@ -25,10 +25,7 @@ type printer struct {
 	indent  int
 	// last is the token before, or "" at the start of a line.
 	last  string
-	names map[*Value]string
-	// taken and counter hand out the names of one function.
-	taken   map[string]bool
-	counter int
+	names []string // of the current function's values, by ID
 }
 
 func (p *printer) newline() {
@@ -79,24 +76,35 @@ func (p *printer) each(n int, item func(i int)) {
 	}
 }
 
-func (p *printer) name(v *Value) string {
-	if name, ok := p.names[v]; ok {
-		return name
-	}
-	base := strings.ReplaceAll(v.Name, "#", "_")
-	if base != "" && isDigit(base[0]) {
-		base = ""
-	}
-	name := base
-	for name == "" || p.taken[name] {
-		if name = strconv.Itoa(p.counter); base != "" {
-			name = base + "_" + name
+// nameValues names the values of a function and makes each name unique.
+func (p *printer) nameValues(function *Op) {
+	p.names = make([]string, function.NumValues)
+	taken, suffixes := map[string]bool{}, map[string]int{}
+	name := func(values []*Value) {
+		for _, v := range values {
+			name, prefix := strings.ReplaceAll(v.Name, "#", "_"), ""
+			if name != "" && isDigit(name[0]) {
+				name = ""
+			} else if name != "" {
+				prefix = name + "_"
+			}
+			for ; name == "" || taken[name]; suffixes[prefix]++ {
+				name = prefix + strconv.Itoa(suffixes[prefix])
+			}
+			taken[name], p.names[v.ID] = true, "%"+name
 		}
-		p.counter++
 	}
-	p.taken[name], p.names[v] = true, "%"+name
-	return "%" + name
+	for op := range function.Walk() {
+		name(op.Results)
+		for _, region := range op.Regions {
+			for _, block := range region.Blocks {
+				name(block.Args)
+			}
+		}
+	}
 }
+
+func (p *printer) name(v *Value) string { return p.names[v.ID] }
 
 func (p *printer) value(v *Value) { p.word(p.name(v)) }
 
@@ -153,10 +161,8 @@ func (p *printer) iterArgs(op *Op, inits []*Value) {
 }
 
 func (p *printer) op(op *Op) {
-	if op.Code.isolated() {
-		taken, counter := p.taken, p.counter
-		p.taken, p.counter = map[string]bool{}, 0
-		defer func() { p.taken, p.counter = taken, counter }()
+	if op.Code == FuncFunc || op.Code == GPUFunc {
+		p.nameValues(op)
 	}
 	p.newline()
 	if len(op.Results) > 0 {

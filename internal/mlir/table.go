@@ -6,6 +6,8 @@ import (
 	"sync"
 )
 
+//go:generate go test -run TestOpsDocIsCurrent -update
+
 // opDef is a row of the op table. One row drives the parser, the printer, the
 // verifier, the fuzzer and docs/ops.md. It holds no semantics.
 type opDef struct {

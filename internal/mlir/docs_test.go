@@ -1,0 +1,129 @@
+package mlir
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/ops.md")
+
+func TestOpsDocIsCurrent(t *testing.T) {
+	const path = "../../docs/ops.md"
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(opsDoc()), 0o644))
+	}
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, opsDoc(), string(text), "run go generate ./internal/mlir")
+}
+
+const docHead = `<!-- Generated from the op table by "go generate ./internal/mlir". -->
+# Ops and types
+
+vkrun reads the custom and the generic syntax of MLIR 16 to 22, with aliases and locations. Each op means what
+MLIR's documentation says. An op that is not listed here gets an error that names it and, where there is one,
+the 'mlir-opt' pass that lowers it.
+
+## Types
+
+| Kind | Taken | Refused |
+|---|---|---|
+| Integers | 'i1' to 'i64', 'si' and 'ui' spellings, 'index' | wider than 64 bits |
+| Floats | 'f16', 'bf16', 'f32', 'f64', 'complex' of them | 8-bit and smaller floats, 'tf32', 'f80', 'f128' |
+| 'vector' | any rank, up to %d elements | scalable vectors |
+| 'memref' | of scalars, complex numbers or vectors; dynamic, strided, unranked | layouts that are not strided |
+| 'tensor' | constants, read with 'tensor.extract' | all else |
+| Others | '!gpu.mma_matrix', '!gpu.async.token', '!llvm.ptr', functions | |
+
+A memory space is none, 1 (buffer), 3 (workgroup), 4 (constant), 5 or 6 (private), a '#gpu.address_space' or a
+'#spirv.storage_class'. A shape has at most %d dimensions and 2^48 elements. Regions, types and attributes nest at most
+%d deep, an affine expression has at most as many terms, and aliases expand to at most %d MiB.
+
+## Reading the tables
+
+An operand or result is 'name:type'; '*' after the name means any number and '?' one or none. 'same(x)' is the type of
+'x', 'elem(x)' its element type and 'bool(x)' its shape with 'i1' elements. An attribute with '?' may be left out.
+
+| Type | Means |
+|---|---|
+`
+
+const docSpellings = `
+## Other spellings
+
+The parser turns these into the ops above, as it does the older syntax of an op that kept its name.
+'vector.mask' is taken, in its custom form, around transfers, gathers and reductions.
+
+| Written | Read as |
+|---|---|
+`
+
+func opsDoc() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, strings.ReplaceAll(strings.ReplaceAll(docHead, "'", "`"), "MLIR`s", "MLIR's"), MaxVectorElements, MaxRank, MaxNesting, maxAliasText>>20)
+	for _, name := range slices.Sorted(maps.Keys(typeClasses)) {
+		if class := typeClasses[name]; class.description != name {
+			fmt.Fprintf(&b, "| `%s` | %s |\n", name, class.description)
+		}
+	}
+	var dialects []string
+	for code := Invalid + 1; code < NumCodes; code++ {
+		dialects = append(dialects, strings.Split(code.String(), ".")[0])
+	}
+	for _, dialect := range slices.Compact(dialects) {
+		writeDialect(&b, dialect)
+	}
+	b.WriteString(strings.ReplaceAll(docSpellings, "'", "`"))
+	for _, name := range slices.Sorted(maps.Keys(oldOps)) {
+		if strings.Contains(name, ".") {
+			fmt.Fprintf(&b, "| `%s` | `%s` |\n", name, oldOps[name].code)
+		}
+	}
+	return b.String()
+}
+
+// writeDialect writes one row for all the ops that have the same description.
+func writeDialect(b *strings.Builder, dialect string) {
+	fmt.Fprintf(b, "\n## %s\n\n| Ops | Operands and results | Attributes | Only |\n|---|---|---|---|\n", dialect)
+	var order []string
+	ops := map[string][]string{}
+	for _, def := range defs[Invalid+1:] {
+		if name, ok := strings.CutPrefix(def.name, dialect+"."); ok {
+			cells := describe(def)
+			if ops[cells] == nil {
+				order = append(order, cells)
+			}
+			ops[cells] = append(ops[cells], "`"+name+"`")
+		}
+	}
+	for _, cells := range order {
+		fmt.Fprintf(b, "| %s | %s |\n", strings.Join(ops[cells], " "), cells)
+	}
+}
+
+func describe(def *opDef) string {
+	types, where := "", ""
+	if def.types != "" {
+		types = "`" + def.types + "`"
+	}
+	attrs := joinWith(def.attrs, func(a attrDef) string {
+		if a.required {
+			return "`" + a.name + "`"
+		}
+		return "`" + a.name + "?`"
+	})
+	switch {
+	case !def.code.InKernel():
+		where = "host"
+	case !def.code.OnHost():
+		where = "kernel"
+	}
+	return types + " | " + attrs + " | " + where
+}
