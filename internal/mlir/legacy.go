@@ -110,6 +110,9 @@ func modernize(op *Op) {
 			op.Attrs = op.Attrs.set(name.old, nil).set(name.now, value)
 		}
 	}
+	if op.Code == AffineLinearizeIndex && op.Attr("disjoint") == (IntAttr{I1, 0}) { // how MLIR prints its absence
+		op.Attrs = op.Attrs.set("disjoint", nil)
+	}
 	if op.Code == LLVMGetElementPtr { // dropped in the custom form too; see parseGEP
 		op.Attrs = op.Attrs.set("noWrapFlags", nil).set("inbounds", nil)
 	}

@@ -159,7 +159,7 @@ func (p *parser) dialectBody(a *DialectAttr) {
 		return
 	}
 	dialect, _, _ := strings.Cut(name, ".")
-	if slices.Contains([]string{"spirv", "gpu", "arith", "vector", "index"}, dialect) || p.depth >= MaxNesting {
+	if slices.Contains([]string{"spirv", "gpu", "arith", "vector", "index"}, dialect) || p.tooDeep {
 		panic(err)
 	}
 	p.scanner = start

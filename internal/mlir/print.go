@@ -184,19 +184,38 @@ func (p *printer) elements(elements []element, op *Op) {
 	}
 }
 
+// discardable lists the attributes that our rows define but MLIR's do not.
+var discardable = map[Code][]string{
+	FuncFunc:  {"known_block_size", "known_grid_size"},
+	GPUFunc:   {"sym_name", "sym_visibility", "gpu.kernel", "workgroup_attributions"},
+	GPULaunch: {"workgroup_attributions"},
+}
+
 func (p *printer) genericForm(op *Op) {
 	p.word(StringAttr(op.Name()).String())
 	p.valuesIn("(", op.Operands, ")")
 	if len(op.Successors) > 0 {
 		p.attach("[" + joinWith(op.Successors, blockLabel) + "]")
 	}
+	// What the op is defined to have are its properties, and the rest are discardable.
+	var properties, others DictAttr
+	for _, a := range op.Attrs {
+		if op.Code.def().attr(a.Name) != nil && !slices.Contains(discardable[op.Code], a.Name) || a.Name == segmentSizes {
+			properties = append(properties, a)
+		} else {
+			others = append(others, a)
+		}
+	}
+	if len(properties) > 0 {
+		p.word("<" + properties.String() + ">")
+	}
 	if len(op.Regions) > 0 {
 		p.word("(")
 		p.each(len(op.Regions), func(i int) { p.region(op.Regions[i], true) })
 		p.attach(")")
 	}
-	if len(op.Attrs) > 0 {
-		p.word(op.Attrs.String())
+	if len(others) > 0 {
+		p.word(others.String())
 	}
 	p.word(":")
 	p.signature(op)

@@ -12,10 +12,11 @@ import (
 // where it stands (4x4xf32). Between calls it rests on the start of a token.
 // An error unwinds by a panic that catch turns back into an error.
 type scanner struct {
-	file  *diag.File
-	text  string
-	off   int
-	depth int
+	file    *diag.File
+	text    string
+	off     int
+	depth   int
+	tooDeep bool
 	// closed is the end of what skipBrackets last passed over.
 	closed int
 }
@@ -66,6 +67,7 @@ func (s *scanner) mismatch(wanted string) *diag.Diagnostic {
 
 func (s *scanner) enter() {
 	if s.depth++; s.depth > MaxNesting {
+		s.tooDeep = true
 		panic(inputError(s.pos(), "nested deeper than the limit of %d levels", MaxNesting))
 	}
 }
