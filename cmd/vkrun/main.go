@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newRunCommand(),
 		newCompileCommand(),
+		newTestCommand(),
 		newDevicesCommand(),
 		newKernelsCommand(),
 		newVersionCommand(),

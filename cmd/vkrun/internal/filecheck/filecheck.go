@@ -66,16 +66,16 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message) }
 
 var (
-	validPrefix = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	validPrefix = lazyRegexp(`^[A-Za-z0-9_-]+$`)
 	// suffixSyntax is what may follow a prefix: the kind, the modifiers, a colon.
-	suffixSyntax = regexp.MustCompile(`^([-_][A-Z_-]+[0-9]*)?(\{ ?LITERAL ?(?:, ?LITERAL ?)*\})?:`)
-	notCombined  = regexp.MustCompile(`^-(NOT-(DAG|NEXT|SAME|EMPTY)|(DAG|NEXT|SAME|EMPTY)-NOT)$`)
+	suffixSyntax = lazyRegexp(`^([-_][A-Z_-]+[0-9]*)?(\{ ?LITERAL ?(?:, ?LITERAL ?)*\})?:`)
+	notCombined  = lazyRegexp(`^-(NOT-(DAG|NEXT|SAME|EMPTY)|(DAG|NEXT|SAME|EMPTY)-NOT)$`)
 )
 
 // ValidatePrefixes reports a prefix that cannot start a directive.
 func ValidatePrefixes(prefixes []string) error {
 	for _, prefix := range prefixes {
-		if !validPrefix.MatchString(prefix) {
+		if !validPrefix().MatchString(prefix) {
 			return fmt.Errorf("check prefix %q may hold only letters, digits, - and _", prefix)
 		}
 		if slices.Contains(commentPrefixes, prefix) {
@@ -144,7 +144,7 @@ func parseLine(finder *regexp.Regexp, line string, number int) (*directive, erro
 			}
 			continue
 		}
-		m := suffixSyntax.FindStringSubmatch(rest)
+		m := suffixSyntax().FindStringSubmatch(rest)
 		suffix := ""
 		if m != nil {
 			suffix = strings.ReplaceAll(m[1], "_", "-")
@@ -158,7 +158,7 @@ func parseLine(finder *regexp.Regexp, line string, number int) (*directive, erro
 				return nil, fmt.Errorf("%s-COUNT-n needs a positive count and a colon", prefix)
 			}
 			d.count = int(count)
-		case notCombined.MatchString(suffix):
+		case notCombined().MatchString(suffix):
 			return nil, fmt.Errorf("-NOT cannot be combined with another suffix in %s", d.name())
 		case m == nil || !known:
 			continue

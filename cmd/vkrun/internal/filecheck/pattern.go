@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A pattern is the text of a directive, cut into pieces that match one after
@@ -26,8 +27,8 @@ type piece struct {
 }
 
 var (
-	variableName = regexp.MustCompile(`^\$?[A-Za-z_][A-Za-z0-9_]*$`)
-	lineNumber   = regexp.MustCompile(`^@LINE([-+][0-9]{1,9})?$`)
+	variableName = lazyRegexp(`^\$?[A-Za-z_][A-Za-z0-9_]*$`)
+	lineNumber   = lazyRegexp(`^@LINE([-+][0-9]{1,9})?$`)
 )
 
 func parsePattern(text string, line int) (*pattern, error) {
@@ -90,7 +91,7 @@ func variableEnd(s string) int {
 }
 
 func parseVariable(body string, line int) (piece, error) {
-	if m := lineNumber.FindStringSubmatch(body); m != nil {
+	if m := lineNumber().FindStringSubmatch(body); m != nil {
 		offset, _ := strconv.Atoi(m[1]) // no offset reads as 0
 		return piece{text: strconv.Itoa(line + offset)}, nil
 	}
@@ -99,7 +100,7 @@ func parseVariable(body string, line int) (piece, error) {
 	}
 	name, regex, defines := strings.Cut(body, ":")
 	switch {
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return piece{}, fmt.Errorf("[[%s]] names no variable; to match brackets as text, add {LITERAL} before the colon", body)
 	case !defines:
 		return piece{uses: name}, nil
@@ -184,4 +185,9 @@ func translateBrackets(out *strings.Builder, in []rune, i int) int {
 		}
 	}
 	return i
+}
+
+// lazyRegexp compiles an expression at its first use, and not at every start of vkrun.
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -1,0 +1,89 @@
+package testrun
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const firstShard, secondShard = "testdata/shard-1.json", "testdata/shard-2.json"
+
+func TestMergeReadsSchema1(t *testing.T) {
+	r, err := Merge([]string{"testdata"})
+	require.NoError(t, err)
+	assert.Equal(t, "1 passed, 1 failed, 1 skipped", r.Summary())
+	assert.Equal(t, "mismatch", r.Status)
+	assert.Equal(t, Device{"first, second", "vulkan"}, r.Device)
+	assert.Equal(t, Result{Name: "t/b.mlir", Status: Skip, Reason: "requires Int64", Seconds: 0.25}, r.Tests[1])
+}
+
+func TestMergeRefuses(t *testing.T) {
+	second, err := os.ReadFile(secondShard)
+	require.NoError(t, err)
+	edited := func(old, with string) string {
+		path := filepath.Join(t.TempDir(), "edited.json")
+		require.NoError(t, os.WriteFile(path, bytes.Replace(second, []byte(old), []byte(with), 1), 0o600))
+		return path
+	}
+	for want, files := range map[string][]string{
+		"missing shard 2/2":                 {firstShard},
+		"missing shards 1/99, 3/99, 4/99":   {edited(`"count": 2`, `"count": 99`)},
+		"both hold shard 1/2":               {firstShard, secondShard, firstShard},
+		"not of the same run":               {firstShard, edited("0123", "3210")},
+		"hold 2 tests, but the suite has 3": {firstShard, edited(`"tests"`, `"other"`)},
+		"update vkrun":                      {edited(`"schema": 1`, `"schema": 2`)},
+		"unknown status":                    {edited(`"skip"`, `"fine"`)},
+		"ended with an error":               {edited(`"status"`, `"error"`)},
+		"not a report":                      {edited("{", "[")},
+		"the report is empty":               {edited(string(second), "")},
+		"every shard is missing":            {t.TempDir()},
+	} {
+		_, err := Merge(files)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestJUnitKeepsTextAsText(t *testing.T) {
+	r, err := Merge([]string{firstShard, secondShard})
+	require.NoError(t, err)
+	var text bytes.Buffer
+	require.NoError(t, r.WriteJUnit(&text))
+	assert.Contains(t, text.String(), `<testsuite name="vkrun" tests="3" failures="1" errors="0" skipped="1" time="1.500">`)
+
+	var file junitFile
+	require.NoError(t, xml.Unmarshal(text.Bytes(), &file))
+	require.Len(t, file.Suite.Cases, 3)
+	failed := file.Suite.Cases[2]
+	assert.Equal(t, "c <&>.mlir", failed.Name)
+	assert.Equal(t, `"wrong"`, failed.Failure.Message)
+	assert.True(t, strings.HasPrefix(failed.Failure.Text, "]]> \uFFFD </failure>"), failed.Failure.Text)
+	assert.Equal(t, "requires Int64", file.Suite.Cases[1].Skipped.Message)
+}
+
+func TestFingerprintIgnoresWhereASuiteLies(t *testing.T) {
+	here := fingerprint([]string{"t/ab.mlir", "t/x/ac.mlir"})
+	assert.Equal(t, here, fingerprint([]string{"/node7/t/ab.mlir", "/node7/t/x/ac.mlir"}))
+	assert.NotEqual(t, here, fingerprint([]string{"t/ab.mlir", "t/y/ac.mlir"}))
+}
+
+func FuzzReport(f *testing.F) {
+	for _, path := range []string{firstShard, secondShard} {
+		data, err := os.ReadFile(path)
+		require.NoError(f, err)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if r, err := decodeReport(data); err == nil {
+			r.tally()
+			require.Equal(t, len(r.Tests), r.Passed+r.Failed+r.Skipped)
+			require.NoError(t, r.WriteJUnit(io.Discard))
+		}
+	})
+}

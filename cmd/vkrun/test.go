@@ -1,0 +1,181 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/testrun"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/safefile"
+)
+
+// defaultMaxJobs bounds the default of --jobs, since each worker opens the device.
+const defaultMaxJobs = 8
+
+// testCommand holds the flags of vkrun test.
+type testCommand struct {
+	filter, junit, shard           string
+	jobs                           int
+	asJSON, verbose, merge, worker bool
+	engine                         *engine.Flags
+}
+
+func newTestCommand() *cobra.Command {
+	c := &testCommand{}
+	cmd := &cobra.Command{
+		Use:   "test PATH...",
+		Short: "Run files and folders as a regression suite",
+		Long: `Each .mlir file is a test. It passes if it runs with its "// vkrun:" flags, agrees with
+the reference and meets its CHECK lines. It may also hold expected-error, REQUIRES,
+UNSUPPORTED and XFAIL comments. Flags of vkrun run apply to every test.`,
+		Example: `  vkrun test tests/
+  vkrun test tests/ --filter atomics -O2 --junit results.xml
+  vkrun test tests/ --shard 1/2 --json > 1.json
+  vkrun test --merge 1.json 2.json`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.filter, "filter", "", "run only the tests whose path matches this `REGEX`")
+	flags.IntVarP(&c.jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), defaultMaxJobs), "run `N` tests at a time")
+	flags.BoolVarP(&c.verbose, "verbose", "v", false, "list the tests that pass as well")
+	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object and nothing else")
+	flags.StringVar(&c.junit, "junit", "", "also write the results to `FILE` as JUnit XML")
+	flags.StringVar(&c.shard, "shard", "", "run part `I/N` of the suite, I from 1 (default: this task's in a Slurm job array)")
+	flags.BoolVar(&c.merge, "merge", false, "run nothing: join the --json reports of all shards, which PATH names")
+	flags.BoolVar(&c.worker, "worker", false, "")
+	flags.Lookup("worker").Hidden = true
+	c.engine = engine.AddFlags(flags, engine.CompileFlags|engine.RunFlags|engine.RunnerFlags)
+	for _, name := range []string{"check-prefix", "check-prefixes"} {
+		flags.Lookup(name).Hidden, flags.Lookup(name).Usage = false, "match the lines with this prefix in place of CHECK"
+	}
+	return cmd
+}
+
+func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.worker {
+		return testrun.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	if len(paths) == 0 {
+		return diag.Errorf(diag.Pos{}, diag.Input, "no PATH was given").Hint("name .mlir files or folders, or with --merge the reports")
+	}
+	var results *testrun.Report
+	var err error
+	if c.merge {
+		results, err = c.mergeReports(cmd, paths)
+	} else {
+		results, err = c.runSuite(cmd, paths)
+	}
+	if err != nil {
+		return err
+	}
+	if c.asJSON {
+		_ = report.WriteJSON(cmd.OutOrStdout(), results) // stdout keeps the error
+	} else {
+		printTotals(cmd.OutOrStdout(), results)
+	}
+	if c.junit != "" {
+		if err := safefile.Write(c.junit, results.WriteJUnit); err != nil {
+			return err
+		}
+	}
+	if results.Failed > 0 {
+		return exitStatus(1)
+	}
+	return nil
+}
+
+func (c *testCommand) mergeReports(cmd *cobra.Command, paths []string) (*testrun.Report, error) {
+	if len(c.engine.Words()) > 0 || c.filter != "" || c.shard != "" {
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--merge runs nothing, so it takes only --json, --junit and --verbose")
+	}
+	results, err := testrun.Merge(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range results.Tests {
+		c.printResult(cmd.OutOrStdout(), result)
+	}
+	return results, nil
+}
+
+func (c *testCommand) runSuite(cmd *cobra.Command, paths []string) (*testrun.Report, error) {
+	if _, err := c.engine.Options(); err != nil {
+		return nil, err
+	}
+	if c.jobs < 1 {
+		return nil, fmt.Errorf("--jobs %d: want 1 or more", c.jobs)
+	}
+	filter, err := regexp.Compile(c.filter)
+	if err != nil {
+		return nil, fmt.Errorf("--filter: %w", err)
+	}
+	part, err := shard.Choose(c.shard, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	tests, err := testrun.Find(paths, filter)
+	if err != nil {
+		return nil, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	bar := progressbar.NewOptions(len(testrun.Share(tests, part)),
+		progressbar.OptionSetWriter(cmd.ErrOrStderr()), progressbar.OptionSetVisibility(isTerminal(os.Stderr) && !c.asJSON),
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(50*time.Millisecond))
+	// A bar that cannot be drawn is no reason to stop.
+	defer func() { _ = bar.Clear() }()
+	return testrun.Run(cmd.Context(), tests, testrun.Options{
+		Program: os.Args[0], Worker: []string{self, "test", "--worker"},
+		Jobs: c.jobs, Flags: c.engine.Words(), Shard: part,
+		Finished: func(result testrun.Result) error {
+			var text strings.Builder
+			if c.printResult(&text, result); text.Len() > 0 {
+				_ = bar.Clear()
+				if _, err := io.WriteString(cmd.OutOrStdout(), text.String()); err != nil {
+					return fmt.Errorf("cannot write the output: %w", err)
+				}
+			}
+			_ = bar.Add(1)
+			return nil
+		},
+	})
+}
+
+func (c *testCommand) printResult(w io.Writer, r testrun.Result) {
+	if c.asJSON || r.Status == testrun.Pass && r.Reason == "" && !c.verbose {
+		return
+	}
+	fmt.Fprintln(w, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(r.Status)), r.Name, r.Reason), ": "))
+	if r.Status == testrun.Fail {
+		for line := range strings.Lines(r.Detail) {
+			fmt.Fprintln(w, "   ", strings.TrimSuffix(line, "\n"))
+		}
+		fmt.Fprintf(w, "    to repeat: %s\n\n", r.Command)
+	}
+}
+
+func printTotals(w io.Writer, r *testrun.Report) {
+	var about []string
+	if r.Device.Name != "" {
+		about = append(about, r.Device.Name)
+	}
+	if r.Shard != shard.Whole {
+		about = append(about, fmt.Sprintf("shard %s of %d tests", r.Shard, r.Total))
+	}
+	about = append(about, report.Duration(time.Duration(r.Seconds*float64(time.Second))))
+	fmt.Fprintln(w, strings.Join(about, "; "))
+	fmt.Fprintln(w, r.Summary())
+}
