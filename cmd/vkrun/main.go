@@ -41,6 +41,8 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newCompileCommand(),
 		newTestCommand(),
+		newBenchCommand(),
+		newTuneCommand(),
 		newDevicesCommand(),
 		newKernelsCommand(),
 		newVersionCommand(),

@@ -13,14 +13,14 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // progress shows on standard error how far a long piece of work has come: on
 // one line of a terminal, and elsewhere on a new line now and then.
 type progress struct {
-	what     string
-	terminal bool
-	next     time.Time
-	shown    bool
+	what, unit string
+	terminal   bool
+	next       time.Time
+	shown      bool
 }
 
-func newProgress(what string) *progress {
-	p := &progress{what: what, terminal: isTerminal(os.Stderr)}
+func newProgress(what, unit string) *progress {
+	p := &progress{what: what, unit: unit, terminal: isTerminal(os.Stderr)}
 	p.next = time.Now().Add(max(p.interval(), time.Second))
 	return p
 }
@@ -41,7 +41,7 @@ func (p *progress) update(done, total int64) {
 		return
 	}
 	p.next = time.Now().Add(p.interval())
-	text := fmt.Sprintf("%s: %d%% of %d workgroups", p.what, 100*done/total, total)
+	text := fmt.Sprintf("%s: %d%% of %d %s", p.what, 100*done/total, total, p.unit)
 	if p.shown = p.terminal; p.terminal {
 		fmt.Fprint(os.Stderr, "\r", text, "\x1b[K")
 	} else {

@@ -68,7 +68,7 @@ func fileArgument(cmd *cobra.Command, args []string) (string, error) {
 func run(cmd *cobra.Command, request engine.Request, asJSON bool) error {
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	programOutput := bufio.NewWriter(stdout)
-	progress := newProgress("checking")
+	progress := newProgress("checking", "workgroups")
 	if !asJSON {
 		request.Stdout, request.Stderr, request.Progress = programOutput, stderr, progress.update
 		if isTerminal(os.Stdout) {

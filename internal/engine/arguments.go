@@ -186,7 +186,7 @@ func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
 	}
 	var values []reference.Value
 	for _, arg := range args {
-		built := Argument{Name: nameOf(arg.param), Given: "random", Print: arg.print, Value: arg.spec.Build(nameOf(arg.param))}
+		built := Argument{Name: nameOf(arg.param), Given: "random", Print: arg.print, Value: l.request.Inputs.build(arg, l.options.Seed)}
 		if arg.given != nil {
 			built.Given = arg.given.Value
 		}

@@ -31,6 +31,7 @@ type binary struct {
 	key pipelineKey
 	// subgroupSize is the size that the code sees, and the reference must.
 	subgroupSize int
+	reshapable   bool
 }
 
 // compileOptions returns what the flags say to the compiler. The device's target may be nil.
@@ -65,7 +66,6 @@ func (l *launcher) binaryFor(ctx context.Context, launch reference.Launch, state
 		return b, nil
 	}
 	start := time.Now()
-	defer func() { l.report.Total.Compile += time.Since(start) }()
 	b := &binary{subgroupSize: cmp.Or(l.options.SubgroupSize, l.info.Target.Subgroup.Size)}
 	var err error
 	if l.options.isForeign() {
@@ -73,9 +73,11 @@ func (l *launcher) binaryFor(ctx context.Context, launch reference.Launch, state
 	} else {
 		b.Code, err = l.ownCode(launch.Kernel, wanted)
 	}
+	l.report.Total.Compile += time.Since(start)
 	if err != nil {
 		return nil, err
 	}
+	b.reshapable = l.request.Advise && l.wouldReshape(launch.Kernel, wanted)
 	b.key, state.variants[key] = keyOf(b.Code), b
 	return b, nil
 }
@@ -91,13 +93,29 @@ type variant struct {
 
 func (v variant) key() string { return fmt.Sprint(v) }
 
-func (l *launcher) ownCode(kernel *mlir.Op, v variant) (*device.Code, error) {
+func (l *launcher) optionsFor(v variant) (compile.Options, error) {
 	options, err := l.options.compileOptions(l.info.Target)
+	options.Device, options.Args = l.info.Target, v.Args
+	options.Block, options.DynamicSharedBytes, options.Grid = v.Block, v.Shared, v.Grid
+	return options, err
+}
+
+// wouldReshape reports whether -O2, if it is not in use, would reshape a launch.
+func (l *launcher) wouldReshape(kernel *mlir.Op, v variant) bool {
+	options, err := l.optionsFor(v)
+	if err != nil || options.Level == compile.O2 || l.options.isForeign() {
+		return false
+	}
+	options.Level = compile.O2
+	result, err := compile.Kernel(kernel, options)
+	return err == nil && result.ABI.Kernels[0].Reshape != nil
+}
+
+func (l *launcher) ownCode(kernel *mlir.Op, v variant) (*device.Code, error) {
+	options, err := l.optionsFor(v)
 	if err != nil {
 		return nil, err
 	}
-	options.Device, options.Args = l.info.Target, v.Args
-	options.Block, options.DynamicSharedBytes, options.Grid = v.Block, v.Shared, v.Grid
 	// A launch that -O2 reshapes may fit although the one as written does not.
 	options.SplitGrid = v.Split || options.Level != compile.O2 && !bind.Fits(v.Grid, l.info)
 	result, err := compile.Kernel(kernel, options)

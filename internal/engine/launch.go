@@ -211,7 +211,7 @@ func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch re
 	if err != nil {
 		return err
 	}
-	record.ABI = code.Kernel
+	record.ABI, record.Reshapable = code.Kernel, code.reshapable
 	if err := checkIndexWidth(record, launch, code.Kernel.IndexBits); err != nil {
 		return err
 	}

@@ -119,6 +119,8 @@ type Launch struct {
 	Grid, Block Dims // as written
 	// ABI describes the code that ran; it is nil for the reference alone.
 	ABI *abi.Kernel
+	// Reshapable says that -O2 would reshape the launch, if Request.Advise was set.
+	Reshapable bool
 
 	// Checked of the Workgroups were run by the reference.
 	Workgroups, Checked int64

@@ -52,6 +52,10 @@ type Request struct {
 	Keep bool
 	// Record keeps the launches and their inputs for Session.Replay.
 	Record bool
+	// Advise fills Launch.Reshapable.
+	Advise bool
+	// Inputs, unless nil, saves making the same arguments run after run.
+	Inputs *Inputs
 }
 
 // Run runs a request. Whatever goes wrong is in the report.

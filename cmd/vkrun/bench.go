@@ -1,0 +1,241 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/chart"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/safefile"
+)
+
+// timingFlags are those that bench and tune share.
+type timingFlags struct {
+	bench.Options
+	quick, asJSON bool
+	plot          string
+}
+
+// quickTime is the default of --time with --quick.
+const quickTime = 100 * time.Millisecond
+
+func (f *timingFlags) add(cmd *cobra.Command, budget time.Duration, plotted string) {
+	set := cmd.Flags()
+	set.DurationVar(&f.Time, "time", budget, "the longest to sample each for")
+	set.BoolVar(&f.Cold, "cold", false, "empty the device's caches before each repeat")
+	set.BoolVar(&f.quick, "quick", false, "use the --small sizes on any device, and a --time of "+quickTime.String())
+	set.StringVar(&f.plot, "plot", "", "draw "+plotted+" in this `FILE`, .svg or .png")
+	set.BoolVar(&f.asJSON, "json", false, "print one JSON object and nothing else")
+}
+
+// check refuses bad values now, and not after a long run.
+func (f *timingFlags) check(cmd *cobra.Command) error {
+	if f.quick && !cmd.Flags().Changed("time") {
+		f.Time = quickTime
+	}
+	if f.Time <= 0 || f.Time > time.Hour {
+		return diag.Errorf(diag.Pos{}, diag.Input, "--time %s: want a time above zero and up to 1h, such as 500ms", f.Time)
+	}
+	if f.plot == "" {
+		return nil
+	}
+	if err := chart.CheckPath(f.plot); err != nil {
+		return err
+	}
+	return checkFolder("--plot", f.plot)
+}
+
+func checkFolder(flag, path string) error {
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s: there is no folder %s", flag, path, filepath.Dir(path))
+	}
+	return nil
+}
+
+type benchCommand struct {
+	*cobra.Command
+	timingFlags
+	flags                            *engine.Flags
+	format, out, baseline, threshold string
+}
+
+func newBenchCommand() *cobra.Command {
+	c := &benchCommand{Command: &cobra.Command{
+		Use:   "bench [FILE...]",
+		Short: "Check kernels and host programs, then time them",
+		Long: `vkrun bench checks each FILE as vkrun run does, and times those that pass with the
+device's timestamps. A host program is timed whole and launch by launch. With no
+FILE it runs the kernel library.
+
+The exit status is 1 if a file is wrong or faulty, or slower than the --baseline.`,
+		Example: `  vkrun bench kernel.mlir --grid 4096 --block 256
+  vkrun bench --out base.json
+  vkrun bench --baseline base.json --threshold 5%`,
+	}}
+	c.add(c.Command, time.Second, "a roofline")
+	set := c.Flags()
+	set.StringVar(&c.format, "format", "table", "table, json, csv, or go for benchstat")
+	set.StringVar(&c.out, "out", "", "save the results as JSON in this `FILE`")
+	set.StringVar(&c.baseline, "baseline", "", "compare with the results that --out saved in this `FILE`")
+	set.StringVar(&c.threshold, "threshold", "3%", "the slowdown past which --baseline fails")
+	c.flags = engine.AddFlags(set, engine.CompileFlags|engine.RunFlags)
+	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(args) }
+	return c.Command
+}
+
+// parseThreshold reads 5% or 0.05. A bare 5 can only mean the same.
+func parseThreshold(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(number, 64)
+	if err != nil || !(share >= 0 && share <= 1e6) {
+		return 0, diag.Errorf(diag.Pos{}, diag.Input, "--threshold %s: want a share such as 5%% or 0.05", text)
+	}
+	if isPercent || share >= 1 {
+		share /= 100
+	}
+	return share, nil
+}
+
+func (c *benchCommand) checkFlags() error {
+	switch {
+	case bench.Formats[c.format] == nil:
+		return diag.Errorf(diag.Pos{}, diag.Input, "--format %s: want one of %s", c.format, strings.Join(slices.Sorted(maps.Keys(bench.Formats)), ", "))
+	case c.asJSON && c.Flags().Changed("format") && c.format != "json":
+		return diag.Errorf(diag.Pos{}, diag.Input, "--json and --format %s ask for different output", c.format).Hint("--out saves JSON beside any format")
+	case c.asJSON:
+		c.format = "json"
+	}
+	if _, err := c.flags.Options(); err != nil {
+		return err
+	}
+	if err := checkFolder("--out", c.out); err != nil {
+		return err
+	}
+	return c.check(c.Command)
+}
+
+func (c *benchCommand) run(files []string) error {
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	threshold, err := parseThreshold(c.threshold)
+	if err != nil {
+		return err
+	}
+	var base *bench.Report
+	if c.baseline != "" {
+		if base, err = bench.Load(c.baseline); err != nil {
+			return err
+		}
+	}
+	results, status, err := c.timeAll(files)
+	if err != nil {
+		return err
+	}
+	var slower []*bench.Result
+	var unmatched error
+	if base != nil {
+		slower, unmatched = results.Compare(base, threshold)
+	}
+	_ = bench.Formats[c.format](results, c.OutOrStdout()) // stdout keeps the error
+	for _, warning := range results.Warnings {
+		fmt.Fprintln(c.ErrOrStderr(), "warning:", bench.OneLine(warning))
+	}
+	for _, r := range slower {
+		fmt.Fprintf(c.ErrOrStderr(), "%s is %.1f%% slower than the baseline\n", bench.OneLine(r.Name), 100*(r.Change.Ratio-1))
+		status = max(status, 1)
+	}
+	if err := errors.Join(unmatched, c.save(results)); err != nil || status == 0 {
+		return err
+	}
+	return exitStatus(status)
+}
+
+// sources reads the files, or with none the library.
+func (c *benchCommand) sources(files []string) (sources []engine.Source, err error) {
+	if len(files) == 0 {
+		for _, name := range libraryNames() {
+			src, _ := librarySource(name)
+			sources = append(sources, src)
+		}
+	}
+	for _, file := range files {
+		src, err := readSource(c.Command, file)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, src)
+	}
+	return sources, nil
+}
+
+// resultName is a file's name alone, so that a baseline holds in another folder,
+// unless another of the files has that name too.
+func resultName(src engine.Source, all []engine.Source) string {
+	short := func(s engine.Source) string { return strings.TrimSuffix(filepath.Base(s.Name), ".mlir") }
+	if slices.ContainsFunc(all, func(other engine.Source) bool { return other.Name != src.Name && short(other) == short(src) }) {
+		return src.Name
+	}
+	return short(src)
+}
+
+// timeAll returns the results and the exit status that they call for.
+func (c *benchCommand) timeAll(files []string) (results *bench.Report, status int, err error) {
+	sources, err := c.sources(files)
+	if err != nil {
+		return nil, 0, err
+	}
+	session := engine.NewSession()
+	b := bench.New(session, c.Options)
+	defer func() {
+		b.Close()
+		err = errors.Join(err, session.Close())
+	}()
+	progress := newProgress("timing", "files")
+	defer progress.clear()
+	for i, src := range sources {
+		progress.update(int64(i), int64(len(sources)))
+		result, run := b.Run(c.Context(), resultName(src, sources), engine.Request{Source: src, Flags: c.flags.Words(), Small: c.quick})
+		switch {
+		case run.Status == engine.Error && (c.Context().Err() != nil || len(sources) == 1 || bench.LacksDevice(run)):
+			return nil, 0, run.Err
+		case run.Status == engine.Error && len(files) == 0 && errors.Is(run.Err, engine.ErrUnsupported):
+			result.Status = bench.Skipped
+			continue
+		}
+		status = max(status, run.ExitCode())
+		if problems := report.Diagnostics(run.Notes...) + report.Problems(run); problems != "" && !c.asJSON {
+			progress.clear()
+			fmt.Fprint(c.ErrOrStderr(), problems)
+		}
+	}
+	return b.Report(), status, nil
+}
+
+// save writes --out and --plot. A run that timed nothing replaces no earlier file.
+func (c *benchCommand) save(results *bench.Report) error {
+	if !slices.ContainsFunc(results.Results, func(r *bench.Result) bool { return r.Score != nil }) {
+		return nil
+	}
+	if c.out != "" {
+		if err := safefile.Write(c.out, results.WriteJSON); err != nil {
+			return err
+		}
+	}
+	if c.plot != "" {
+		return results.Plot().Save(c.plot)
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package bench
+
+import (
+	"context"
+	_ "embed" // for the probe kernels
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/source"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+//go:embed probe.mlir
+var probeSource string
+
+const (
+	probeBlock = 128 // the least that Vulkan guarantees
+	probeTime  = 100 * time.Millisecond
+	vectorSize = 16
+)
+
+// The peaks.
+const (
+	copyPeak   = "copy"
+	f32Peak    = "f32"
+	matrixPeak = "matrix"
+)
+
+// probe measures what one device can do, and empties its caches.
+type probe struct {
+	device device.Device
+	// A buffer has rows of groups×probeBlock vectors, and is larger than any cache.
+	groups, rows, turns int64
+	bytes               int64
+
+	module  *mlir.Module
+	buffers []device.Buffer
+	loaded  map[string]device.Dispatch
+	peaks   map[string]float64
+}
+
+func newProbe(d device.Device) *probe {
+	info := d.Info()
+	p := &probe{device: d, groups: 16384, turns: 64, loaded: map[string]device.Dispatch{}, peaks: map[string]float64{}}
+	size := int64(256 << 20)
+	if info.Software {
+		p.groups, p.turns, size = 64, 16, 64<<20
+	}
+	row := p.groups * probeBlock * vectorSize
+	p.rows = max(min(size, info.BindingBytes, info.MemoryBytes/8)/row, 2)
+	p.bytes = p.rows * row
+	return p
+}
+
+func (p *probe) close() {
+	for _, dispatch := range p.loaded {
+		dispatch.Pipeline.Close()
+	}
+	for _, buffer := range p.buffers {
+		buffer.Close()
+	}
+}
+
+func (p *probe) prepare(ctx context.Context) error {
+	for len(p.buffers) < 2 {
+		buffer, err := p.device.NewBuffer(p.bytes)
+		if err != nil {
+			return err
+		}
+		p.buffers = append(p.buffers, buffer)
+		if _, err := p.device.Run(ctx, device.Fill{To: buffer, Size: p.bytes}); err != nil {
+			return err
+		}
+	}
+	if p.module != nil {
+		return nil
+	}
+	var defines source.Defines
+	for name, value := range map[string]int64{"GROUPS": p.groups, "BLOCK": probeBlock, "ROWS": p.rows, "TURNS": p.turns} {
+		if err := defines.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
+			return err
+		}
+	}
+	text, err := defines.Expand(probeSource)
+	if err == nil {
+		p.module, err = mlir.Parse("probe.mlir", text)
+	}
+	return err
+}
+
+// dispatch returns a launch of the probe kernel of that name on some rows of workgroups.
+func (p *probe) dispatch(ctx context.Context, name string, rows int64) (device.Dispatch, error) {
+	dispatch, ok := p.loaded[name]
+	if ok {
+		return dispatch, nil
+	}
+	if err := p.prepare(ctx); err != nil {
+		return dispatch, err
+	}
+	kernels := p.module.Kernels()
+	kernel := kernels[slices.IndexFunc(kernels, func(k *mlir.Op) bool { return k.SymName() == name })]
+	dispatch.Grid = [3]int64{p.groups, rows, 1}
+	result, err := compile.Kernel(kernel, compile.Options{Device: p.device.Info().Target, Block: [3]int{probeBlock, 1, 1}, Grid: dispatch.Grid})
+	if err != nil {
+		return dispatch, err
+	}
+	if dispatch.Pipeline, err = p.device.NewPipeline(ctx, &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0]}); err != nil {
+		return dispatch, err
+	}
+	dispatch.Bindings = []device.Binding{{Buffer: p.buffers[0]}, {Buffer: p.buffers[1]}}
+	p.loaded[name] = dispatch
+	return dispatch, nil
+}
+
+// evict returns the steps that drive everything else out of the caches.
+func (p *probe) evict(ctx context.Context) ([]device.Step, error) {
+	dispatch, err := p.dispatch(ctx, "evict", p.rows)
+	return []device.Step{dispatch}, err
+}
+
+// hasMatrices reports whether the matrix probe would run on cooperative matrices.
+func (p *probe) hasMatrices() bool {
+	t := p.device.Info().Target
+	return t.Subgroup.Size > 0 && t.HasMatrix(target.Matrix{M: 16, N: 16, K: 16, A: "f16", B: "f16", C: "f32", Result: "f32"})
+}
+
+// peak returns the GB/s or GFLOP/s of a probe kernel, which it times once.
+func (p *probe) peak(ctx context.Context, name string) (float64, error) {
+	if rate, ok := p.peaks[name]; ok {
+		return rate, nil
+	}
+	rows, work := int64(1), p.groups*probeBlock*p.turns
+	switch name {
+	case copyPeak:
+		rows, work = p.rows, 2*p.bytes
+	case f32Peak:
+		const chains, links = 8, 16
+		work *= 2 * chains * links
+	case matrixPeak:
+		const chains, product = 4, 2 * 16 * 16 * 16
+		work = work / int64(p.device.Info().Target.Subgroup.Size) * chains * product
+	}
+	dispatch, err := p.dispatch(ctx, name, rows)
+	if err != nil {
+		return 0, err
+	}
+	s := sampler{launches: 1, run: func(ctx context.Context, r bind.Repeat) (spans [][]time.Duration, wall time.Duration, err error) {
+		timing, err := p.device.Run(ctx, slices.Repeat([]device.Step{device.Timed{dispatch}}, r.Count)...)
+		return slices.Collect(slices.Chunk(timing.Spans, 1)), timing.Wall, err
+	}}
+	repeats, err := s.collect(ctx, probeTime)
+	if err != nil {
+		return 0, err
+	}
+	p.peaks[name] = rate(work, median(meanOf(repeats, nil)))
+	return p.peaks[name], nil
+}
+
+// rate is in thousand millions a second, or 0 for a time too short to measure.
+func rate(count int64, seconds float64) float64 {
+	if seconds <= 0 {
+		return 0
+	}
+	return float64(count) / seconds / 1e9
+}

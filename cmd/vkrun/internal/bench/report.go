@@ -1,0 +1,75 @@
+// Package bench times checked launches on a device, sets the times against what
+// the device can do, and writes and compares the results.
+package bench
+
+// Schema is the version of the JSON form of a [Report].
+const Schema = 1
+
+// Skipped is the status of a library kernel that needs what the device lacks.
+// The other values of Result.Status are those of a run.
+const Skipped = "skipped"
+
+// Report is what one run of bench found. It is also the stored form of a baseline.
+type Report struct {
+	Schema   int       `json:"schema"`
+	Device   Device    `json:"device"`
+	Peaks    Peaks     `json:"peaks,omitzero"`
+	Results  []*Result `json:"results"`
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// Device says where the times were taken.
+type Device struct {
+	Name     string `json:"name"`
+	API      string `json:"api"`
+	Driver   string `json:"driver"`
+	Software bool   `json:"software"`
+	// Clock is "timestamps", or "host" on a device that has none.
+	Clock string `json:"clock"`
+}
+
+// Peaks are the rates that probe kernels reached on the device; 0 where none was needed.
+type Peaks struct {
+	Copy   float64 `json:"copy_gb_per_s,omitempty"`
+	F32    float64 `json:"f32_gflop_per_s,omitempty"`
+	Matrix float64 `json:"matrix_gflop_per_s,omitempty"`
+}
+
+// Result is a kernel, a whole host program, or the like launches of one.
+type Result struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	// Error says why there is no score.
+	Error string `json:"error,omitempty"`
+	// PartOf names the host program whose launches these are.
+	PartOf string `json:"part_of,omitempty"`
+	*Score
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Score is the figures of something that passed its check.
+type Score struct {
+	Timing
+	// Launches is how many a whole program makes, or how many a part is the mean of.
+	Launches int `json:"launches"`
+	// Checked is the share of workgroups that the reference checked.
+	Checked float64 `json:"checked"`
+	Cold    bool    `json:"cold"`
+	// Submit is the host's time from submitting one repeat to its fence.
+	Submit float64 `json:"submit_s,omitempty"`
+	// Compile is the compiler's time and the driver's together.
+	Compile float64 `json:"compile_s,omitempty"`
+
+	Bytes  int64   `json:"bytes"`
+	Flops  int64   `json:"flops"`
+	GB     float64 `json:"gb_per_s"`
+	GFlops float64 `json:"gflop_per_s"`
+	// Bound names the peak that the result comes nearest to, "copy", "f32" or
+	// "matrix", and Share says how near.
+	Bound string  `json:"bound,omitempty"`
+	Share float64 `json:"share_of_peak,omitempty"`
+
+	// Driver has what the driver's compiler tells of the code, such as registers and spills.
+	Driver map[string]float64 `json:"driver_statistics,omitempty"`
+	Change *Change            `json:"baseline,omitempty"`
+}

@@ -1,0 +1,137 @@
+package bench
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/vkrun/vkrun/internal/bind"
+)
+
+// A runner repeats some launches, as [bind.Replay.Run] does.
+type runner func(context.Context, bind.Repeat) (spans [][]time.Duration, wall time.Duration, err error)
+
+const (
+	// Neighbouring samples share the device's clocks and temperature, so they are
+	// not independent. Intervals and comparisons use the medians of this many
+	// stretches of the run instead.
+	rounds     = 20
+	confidence = 0.95
+	// tight is the interval's width, relative to the median, at which sampling may stop.
+	tight = 0.005
+
+	// A submission lasts about batchTime, which keeps the device busy, and holds
+	// at most maxBatchLaunches.
+	batchTime        = 5 * time.Millisecond
+	maxBatchLaunches = 512
+	maxWarmUp        = 100 * time.Millisecond
+	maxSamples       = 200_000
+)
+
+// sampler collects the times of repeats. It counts only the time that they take
+// against its budget.
+type sampler struct {
+	run      runner
+	repeat   bind.Repeat
+	launches int // in one repeat
+	spent    time.Duration
+}
+
+// batch runs one submission, sizes the next by it, and returns the spans of each repeat.
+func (s *sampler) batch(ctx context.Context) ([][]time.Duration, error) {
+	s.repeat.Count = max(s.repeat.Count, 1)
+	spans, wall, err := s.run(ctx, s.repeat)
+	s.spent += max(wall, time.Microsecond)
+	if err != nil || spans == nil { // with no timestamps, the host's clock times one repeat
+		return [][]time.Duration{{wall}}, err
+	}
+	each := max(wall/time.Duration(s.repeat.Count), 1)
+	s.repeat.Count = min(int(batchTime/each), maxBatchLaunches/s.launches)
+	return spans, nil
+}
+
+// collect warms the device up, then samples until the median is known well or
+// the budget is spent. It returns at least one repeat.
+func (s *sampler) collect(ctx context.Context, budget time.Duration) ([][]time.Duration, error) {
+	for warmUp := min(budget/5, maxWarmUp); s.spent == 0 || s.spent < warmUp; {
+		if _, err := s.batch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var repeats [][]time.Duration
+	var totals []float64
+	for nextLook := s.spent + budget/5; ; {
+		spans, err := s.batch(ctx)
+		if err != nil {
+			return nil, err
+		}
+		repeats, totals = append(repeats, spans...), append(totals, meanOf(spans, nil)...)
+		if s.spent >= budget || len(repeats)*len(spans[0]) >= maxSamples {
+			return repeats, nil
+		}
+		if s.spent >= nextLook && len(totals) >= rounds {
+			if t := summarize(totals); t.High-t.Low <= tight*t.Median {
+				return repeats, nil
+			}
+			nextLook = s.spent + budget/10
+		}
+	}
+}
+
+// meanOf returns for each repeat the mean in seconds of the chosen spans, or of all.
+func meanOf(repeats [][]time.Duration, chosen []int) []float64 {
+	means := make([]float64, len(repeats))
+	for i, spans := range repeats {
+		n := 0
+		for j, span := range spans {
+			if _, found := slices.BinarySearch(chosen, j); found || chosen == nil {
+				means[i] += span.Seconds()
+				n++
+			}
+		}
+		means[i] /= float64(n)
+	}
+	return means
+}
+
+// Timing sums up the samples of one thing, in seconds.
+type Timing struct {
+	Median float64 `json:"median_s"`
+	Min    float64 `json:"min_s"`
+	// Low and High bound the median with 95% confidence. With too few samples
+	// for that they are the least and the greatest.
+	Low     float64 `json:"low_s"`
+	High    float64 `json:"high_s"`
+	Samples int     `json:"samples"`
+	// Rounds has the median of each stretch of the run, in order.
+	Rounds []float64 `json:"rounds_s"`
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func summarize(samples []float64) Timing {
+	t := Timing{Median: median(samples), Min: slices.Min(samples), Samples: len(samples)}
+	n := min(rounds, len(samples))
+	for i := range n {
+		t.Rounds = append(t.Rounds, median(samples[i*len(samples)/n:(i+1)*len(samples)/n]))
+	}
+	interval := benchmath.AssumeNothing.Summary(t.sample(), confidence)
+	t.Low = min(max(interval.Lo, slices.Min(t.Rounds)), t.Median)
+	t.High = max(min(interval.Hi, slices.Max(t.Rounds)), t.Median)
+	return t
+}
+
+func (t Timing) sample() *benchmath.Sample {
+	return benchmath.NewSample(slices.Clone(t.Rounds), &benchmath.DefaultThresholds)
+}
+
+// Spread is the greater distance from the median to an end of its interval, relative to it.
+func (t Timing) Spread() float64 {
+	return max(t.High-t.Median, t.Median-t.Low) / max(t.Median, math.SmallestNonzeroFloat64)
+}

@@ -1,0 +1,61 @@
+package tune
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/chart"
+)
+
+// timed returns the candidates that could win, in the order tried.
+func (r *Report) timed() []*Candidate {
+	return slices.DeleteFunc(slices.Clone(r.Candidates), func(c *Candidate) bool { return c.Error != "" })
+}
+
+// WriteTable lists the candidates, the fastest first, then those that could not
+// win with the reason, and ends with the winner's line.
+func (r *Report) WriteTable(w io.Writer) error {
+	var out bytes.Buffer
+	if r.Winner != nil {
+		timed := r.timed()
+		slices.SortStableFunc(timed, func(a, b *Candidate) int { return cmp.Compare(a.Median, b.Median) })
+		rows := [][]string{{"candidate", "median", "±95%", "to best", ""}}
+		for _, c := range timed {
+			behind := fmt.Sprintf("%+.1f%%", 100*(c.Median/r.Winner.Median-1))
+			if c == r.Winner {
+				behind = "best"
+			} else if c.Low <= r.Winner.High {
+				behind += " (tie)"
+			}
+			rows = append(rows, []string{c.Name, bench.FormatSeconds(c.Median), fmt.Sprintf("%.1f%%", 100*c.Spread()), behind, c.Code()})
+		}
+		fmt.Fprintf(&out, "device  %s\n\n%s\n", r.Device, bench.Table(rows))
+	}
+	listed := out.Len()
+	for _, c := range r.Candidates {
+		if c.Error != "" {
+			fmt.Fprintln(&out, bench.OneLine(fmt.Sprintf("%s  %s: %s", c.Status, c.Name, c.Error)))
+		}
+	}
+	if r.Winner != nil {
+		if out.Len() > listed {
+			out.WriteString("\n")
+		}
+		fmt.Fprintln(&out, r.Line)
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+// Plot draws the time of each candidate that could win.
+func (r *Report) Plot() *chart.Picture {
+	var bars []chart.Bar
+	for _, c := range r.timed() {
+		bars = append(bars, chart.Bar{Name: c.Name, Value: c.Median, Text: bench.FormatSeconds(c.Median), Best: c == r.Winner})
+	}
+	return chart.Bars("Median time on "+r.Device.String(), bars)
+}

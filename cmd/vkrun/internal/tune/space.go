@@ -1,0 +1,191 @@
+package tune
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+// MaxCandidates bounds one search.
+const MaxCandidates = 4096
+
+// defaultBlocks is what is tried when nothing else is asked for.
+const defaultBlocks = "32..1024"
+
+// An axis is the alternatives for one choice, each as flags.
+type axis [][]string
+
+// space is all that a search is to try.
+type space struct {
+	fixed []string // the -D flags with one value
+	axes  []axis
+	// rescale says that --block is swept and that the grid does not follow it by itself.
+	rescale bool
+}
+
+func inputError(format string, args ...any) *diag.Diagnostic {
+	return diag.Errorf(diag.Pos{}, diag.Input, format, args...)
+}
+
+// splitValues cuts a list at the commas outside brackets, and writes LOW..HIGH
+// out as doublings. It drops repeats.
+func splitValues(list string) ([]string, error) {
+	var values []string
+	depth, start := 0, 0
+	for i, c := range list + "," {
+		switch {
+		case strings.ContainsRune("([{", c):
+			depth++
+		case strings.ContainsRune(")]}", c):
+			depth--
+		case c == ',' && (depth <= 0 || i == len(list)):
+			items, err := expandRange(strings.TrimSpace(list[start:i]))
+			if err != nil {
+				return nil, err
+			}
+			for _, item := range items {
+				if !slices.Contains(values, item) && len(values) <= MaxCandidates {
+					values = append(values, item)
+				}
+			}
+			start = i + 1
+		}
+	}
+	return values, nil
+}
+
+func expandRange(item string) ([]string, error) {
+	lowText, highText, isRange := strings.Cut(item, "..")
+	if !isRange {
+		return []string{item}, nil
+	}
+	low, lowErr := strconv.ParseInt(lowText, 10, 32)
+	high, highErr := strconv.ParseInt(highText, 10, 32)
+	if cmp.Or(lowErr, highErr) != nil || low < 1 || high < low {
+		return nil, inputError("%q is not a range of doublings, such as 32..1024", item)
+	}
+	var values []string
+	for n := low; n <= high; n *= 2 {
+		values = append(values, strconv.FormatInt(n, 10))
+	}
+	return values, nil
+}
+
+var (
+	substitution = regexp.MustCompile(`\$\{[^}\n]*\}`)
+	blockName    = regexp.MustCompile(`\bBLOCK(_[XYZ])?\b`)
+	// oneBlock matches a size such as 16,16,1, which is no list.
+	oneBlock = regexp.MustCompile(`^\d+,\d+,1$`)
+)
+
+// blockNames returns which of BLOCK, BLOCK_X, BLOCK_Y and BLOCK_Z a text substitutes.
+func blockNames(text string) []string {
+	var names []string
+	for _, expression := range substitution.FindAllString(text, -1) {
+		names = append(names, blockName.FindAllString(expression, -1)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func newSpace(r Request) (*space, error) {
+	s := &space{}
+	names := blockNames(r.Source.Text + strings.Join(slices.Concat(r.Flags, r.Defines), "\n"))
+	for _, define := range r.Defines {
+		name, _, _ := strings.Cut(define, "=")
+		names = slices.DeleteFunc(names, func(n string) bool { return n == name })
+		if err := s.addDefine(define); err != nil {
+			return nil, err
+		}
+	}
+	blocks := r.Blocks
+	if len(s.axes) == 0 && len(blocks) == 0 {
+		if slices.Equal(names, []string{"BLOCK"}) {
+			return s, s.addDefine("BLOCK=" + defaultBlocks)
+		}
+		blocks = []string{defaultBlocks}
+	}
+	if err := s.addBlocks(blocks, names); err != nil {
+		return nil, err
+	}
+	count := 1
+	for _, a := range s.axes {
+		if count *= len(a); count > MaxCandidates {
+			return nil, inputError("these lists make more candidates than the limit of %d", MaxCandidates).Hint("tune a few values at a time")
+		}
+	}
+	return s, nil
+}
+
+func (s *space) addDefine(define string) error {
+	name, list, ok := strings.Cut(define, "=")
+	if !ok {
+		return inputError("-D %s: want NAME=VALUE, or a list such as NAME=4,8,16", define)
+	}
+	values, err := splitValues(list)
+	var a axis
+	for _, value := range values {
+		a = append(a, []string{"-D", name + "=" + value})
+	}
+	if len(a) == 1 {
+		s.fixed = append(s.fixed, a[0]...)
+	} else {
+		s.axes = append(s.axes, a)
+	}
+	return err
+}
+
+// addBlocks adds the axis of --block. Each size also defines the names that stand for it.
+func (s *space) addBlocks(lists, names []string) error {
+	var a axis
+	for _, list := range lists {
+		if oneBlock.MatchString(list) {
+			list = strings.ReplaceAll(list, ",", "x")
+		}
+		sizes, err := splitValues(list)
+		if err != nil {
+			return err
+		}
+		for _, size := range sizes {
+			flags := []string{"--block", size}
+			if !strings.Contains(size, "${") {
+				block, err := engine.ParseDims(size)
+				if err != nil {
+					return inputError("--block %s: %v", size, err)
+				}
+				values := map[string]int64{"BLOCK": block.Count(), "BLOCK_X": block[0], "BLOCK_Y": block[1], "BLOCK_Z": block[2]}
+				for _, name := range names {
+					flags = append(flags, "-D", name+"="+strconv.FormatInt(values[name], 10))
+				}
+			}
+			a = append(a, flags)
+		}
+	}
+	switch {
+	case len(a) == 1 && len(s.axes) > 0:
+		s.fixed = append(s.fixed, a[0]...)
+	case len(a) > 0:
+		s.rescale, s.axes = len(names) == 0, append(s.axes, a)
+	}
+	return nil
+}
+
+// combinations returns the flags of every candidate; the last axis turns fastest.
+func (s *space) combinations() [][]string {
+	all := [][]string{nil}
+	for _, a := range s.axes {
+		var longer [][]string
+		for _, flags := range all {
+			for _, choice := range a {
+				longer = append(longer, slices.Concat(flags, choice))
+			}
+		}
+		all = longer
+	}
+	return all
+}

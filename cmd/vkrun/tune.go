@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/tune"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+func newTuneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune FILE",
+		Short: "Search block sizes and -D values for the fastest",
+		Long: `vkrun tune checks and times every combination of the values listed for --block and -D,
+and prints the fastest as a "// vkrun:" line. LOW..HIGH lists the doublings from LOW to
+HIGH. With no list it tries blocks of 32..1024.`,
+		Example: `  vkrun tune kernel.mlir --block 64,128,256 --grid '${ceildiv(1000000, BLOCK)}'
+  vkrun tune sgemm -D BK=8,16 -D TM=4,8 -D TN=4,8`,
+		Args: cobra.ArbitraryArgs,
+	}
+	var request tune.Request
+	var timing timingFlags
+	set := cmd.Flags()
+	set.StringArrayVarP(&request.Defines, "define", "D", nil, "values to try for ${NAME}, as `NAME=A,B,...`")
+	set.StringArrayVar(&request.Blocks, "block", nil, "block `SIZES` to try, such as 64,128,16x16")
+	set.BoolVar(&request.AnyResult, "any-result", false, "let a candidate win although it computes other values than the first")
+	timing.add(cmd, 200*time.Millisecond, "the times")
+	flags := engine.AddFlags(set, engine.CompileFlags|engine.RunFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, err := fileArgument(cmd, args)
+		if err != nil {
+			return err
+		}
+		if _, err := flags.Options(); err != nil {
+			return err
+		}
+		if err := timing.check(cmd); err != nil {
+			return err
+		}
+		if request.Source, err = readSource(cmd, name); err != nil {
+			return err
+		}
+		request.Flags, request.Small, request.Timing = flags.Words(), timing.quick, timing.Options
+		return runTune(cmd, request, timing)
+	}
+	return cmd
+}
+
+func runTune(cmd *cobra.Command, request tune.Request, timing timingFlags) error {
+	progress := newProgress("tuning", "candidates")
+	request.Tried = progress.update
+	session := engine.NewSession()
+	found, err := tune.Run(cmd.Context(), session, request)
+	progress.clear()
+	if err = errors.Join(err, session.Close()); found == nil || len(found.Candidates) == 0 && err != nil {
+		return err
+	}
+	if timing.asJSON {
+		_ = report.WriteJSON(cmd.OutOrStdout(), found) // stdout keeps the error
+	} else {
+		_ = found.WriteTable(cmd.OutOrStdout())
+	}
+	switch {
+	case err != nil:
+		return err
+	case found.Winner == nil:
+		fmt.Fprint(cmd.ErrOrStderr(), report.Problems(found.Failure), "error: no candidate passed\n")
+		return exitStatus(found.Failure.ExitCode())
+	case timing.plot != "":
+		return found.Plot().Save(timing.plot)
+	}
+	return nil
+}

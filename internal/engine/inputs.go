@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// Inputs keeps the buffers of one run's arguments for the next, which then copies
+// those that are given in the same way instead of making them anew. It reuses
+// their memory, so a run's Report.Args last only until the next run. The zero
+// value is empty; it is not safe for concurrent use.
+type Inputs struct{ byPosition map[int]keptInput }
+
+type keptInput struct {
+	key           string
+	value         reference.Value
+	view          reference.View
+	pristine, now []byte
+}
+
+// build returns an argument's value. Nil Inputs keep nothing.
+func (in *Inputs) build(arg argument, seed uint64) reference.Value {
+	name := nameOf(arg.param)
+	if in == nil {
+		return arg.spec.Build(name)
+	}
+	key := fmt.Sprint(arg.spec.Type, arg.spec.Bytes, seed)
+	if arg.given != nil {
+		key = fmt.Sprint(key, arg.given.dir, arg.given.Value)
+	}
+	if kept := in.byPosition[arg.param.Index]; kept.key == key {
+		copy(kept.now, kept.pristine)
+		kept.view.Buffer = &reference.Buffer{Name: name, Data: kept.now}
+		kept.value.View = &kept.view
+		return kept.value
+	}
+	value := arg.spec.Build(name)
+	if value.View != nil {
+		if in.byPosition == nil {
+			in.byPosition = map[int]keptInput{}
+		}
+		data := value.View.Buffer.Data
+		in.byPosition[arg.param.Index] = keptInput{key, value, *value.View, bytes.Clone(data), data}
+	}
+	return value
+}
