@@ -182,7 +182,7 @@ func (e expander) floatToInt(x value, to core.Type, signed bool) value {
 		return x.emit(code, wide).resize(to, false)
 	}
 	a := x.abs()
-	high := a.mul(powerOfTwo(-32)).op(core.FTrunc)
+	high := a.mul(powerOfTwo(-32)).whole(core.FTrunc)
 	v := join(core.I64, high.mulAdd(-powerOfTwo(32), a).emit(core.FToU, core.I32), high.emit(core.FToU, core.I32))
 	if signed {
 		v = v.except(x.lt(0), v.neg())

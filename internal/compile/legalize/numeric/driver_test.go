@@ -316,6 +316,9 @@ func (m *machine) arithmetic(code core.Code, t core.Type, x, y, z float64) float
 	case core.FAdd, core.FSub, core.FMul, core.FNeg, core.FAbs:
 		return goFunctions[code](x, y)
 	case core.Floor, core.Ceil, core.FTrunc, core.RoundEven:
+		if m.sloppy && math.Abs(x) > 1<<24 {
+			return x
+		}
 		return goFunctions[code](x, y) + 0 // loses the sign of zero
 	case core.MinNum, core.MaxNum:
 		if x == y {

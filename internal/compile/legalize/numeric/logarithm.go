@@ -149,8 +149,8 @@ func signedPower(magnitude, x, isZero, isOdd value) value {
 // powCases makes C's pow(x, y) of |x|ʸ.
 func powCases(x, y, magnitude value) value {
 	half := y.mul(0.5)
-	whole := y.op(core.FTrunc).eq(y)
-	v := signedPower(magnitude, x, y.eq(0), whole.and(half.op(core.FTrunc).ne(half)))
+	whole := y.whole(core.FTrunc).eq(y)
+	v := signedPower(magnitude, x, y.eq(0), whole.and(half.whole(core.FTrunc).ne(half)))
 	return v.except(whole.not().and(x.lt(0)).and(x.gt(-infinity)), nan)
 }
 

@@ -155,9 +155,9 @@ func (e expander) function(code core.Code, args []value) value {
 		return atan2(x, args[1])
 	case core.Floor, core.Ceil, core.FTrunc, core.RoundEven:
 		if e.flags.Has(core.NoSignedZero) {
-			return e.native(code, x)
+			return x.whole(code)
 		}
-		return copySign(x.op(code), x)
+		return copySign(x.whole(code), x)
 	case core.Sqrt, core.Rsqrt:
 		return e.root(code, x)
 	}
@@ -240,10 +240,30 @@ func (e expander) extremum(maximum bool, x, y value) value {
 	return v
 }
 
+// whole is Floor, Ceil, FTrunc or RoundEven, but for the sign of a zero. Vulkan
+// promises only the accuracy of f32, and lavapipe does return an f64 above 2²⁴
+// unchanged. Adding 2⁵² rounds one instead, since the sum has no place for a fraction.
+func (x value) whole(code core.Code) value {
+	if x.Type != core.F64 {
+		return x.op(code)
+	}
+	a, limit := x.abs(), powerOfTwo(52)
+	nearest := copySign(a.except(a.lt(limit), a.add(limit).sub(limit)), x)
+	switch code {
+	case core.Floor:
+		return nearest.except(nearest.gt(x), nearest.sub(1))
+	case core.Ceil:
+		return nearest.except(nearest.lt(x), nearest.add(1))
+	case core.FTrunc:
+		return nearest.except(nearest.abs().gt(a), nearest.sub(copySign(x.like(1), x)))
+	}
+	return nearest
+}
+
 // roundAway rounds halves away from zero; Vulkan's Round may take them either way.
 func roundAway(x value) value {
 	a := x.abs()
-	whole := a.op(core.FTrunc)
+	whole := a.whole(core.FTrunc)
 	return copySign(whole.except(a.sub(whole).ge(0.5), whole.add(1)), x)
 }
 
