@@ -103,10 +103,6 @@ func (p *Plan) addArgument(i int, buffer *abi.Buffer) error {
 		return nil
 	}
 	value, param := p.launch.Args[i], p.launch.Kernel.Params()[i]
-	if value.View == nil {
-		p.addInternal(buffer.Slot, packScalars(value, buffer.ElementBits))
-		return nil
-	}
 	if param.Type.Kind == mlir.KindPointer {
 		// The host's bytes are passed as they are, whatever the kernel reads them as.
 		raw := *value.View
@@ -125,16 +121,6 @@ func (p *Plan) bindingOffset(i int) int64 {
 		}
 	}
 	return p.launch.Args[i].View.ByteShift
-}
-
-// packScalars returns the buffer in which upstream's ABI passes a value.
-func packScalars(value reference.Value, bits int) []byte {
-	size := max(bits/8, 1)
-	data := make([]byte, len(value.Bits)*size)
-	for lane, word := range value.Bits {
-		array.Store(data[lane*size:], size, word)
-	}
-	return data
 }
 
 func (p *Plan) addInternal(slot abi.Slot, data []byte) *Memory {

@@ -57,7 +57,7 @@ func (l *launcher) binaryFor(ctx context.Context, launch reference.Launch, state
 	general := variant{Block: launch.Block, Shared: launch.DynamicShared, Args: factsOf(launch, false), Split: !bind.Fits(grid, l.info)}
 	wanted := exact
 	if l.options.isForeign() {
-		wanted = variant{Block: launch.Block}
+		wanted = variant{Block: launch.Block, Shared: launch.DynamicShared}
 	} else if state.variants[exact.key()] == nil && len(state.variants) >= maxSpecialized {
 		wanted = general
 	}

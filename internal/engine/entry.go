@@ -90,6 +90,9 @@ func noKernel(m *mlir.Module) error {
 func (l *launcher) shapeLaunch() (reference.Launch, error) {
 	kernel, o := l.report.Entry, l.options
 	block, note, err := compile.Block(kernel, o.Block.ints(), "--block")
+	if fromBinary := l.spirvBlock(kernel); note != nil && fromBinary != [3]int{} {
+		block, note = fromBinary, nil
+	}
 	l.report.note(note)
 	grid := cmp.Or(o.Grid, knownGrid(kernel), launchedGrid(kernel))
 	if grid.IsZero() {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vkrun/vkrun/internal/array"
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/target"
 )
@@ -98,7 +97,7 @@ var flagTable = []flagDef{
 	{name: flagRequire, value: "EXPR", group: CompileFlags, usage: "refuse -D values for which this is false"},
 
 	{name: "spirv", value: "FILE.spv", group: RunFlags, usage: "run this binary on the device in place of vkrun's",
-		set: func(o *Options, s setting) error { o.SPIRV, o.Compiler = array.Resolve(s.dir, s.value), ""; return nil }},
+		set: setSPIRV},
 	{name: "compiler", value: "vkrun|mlir-opt", group: RunFlags, usage: "who makes the binary (default vkrun)", commandLineOnly: true, set: setCompiler},
 	{name: "mlir-bin", value: "DIR", group: RunFlags, usage: "the folder of mlir-opt and mlir-translate", commandLineOnly: true,
 		set: func(o *Options, s setting) error { o.MLIRBin = s.value; return nil }},
@@ -244,15 +243,20 @@ func setLevel(o *Options, s setting) error {
 	return err
 }
 
+func setSPIRV(o *Options, s setting) error {
+	o.SPIRV, o.Compiler = &Assignment{Value: s.value, dir: s.dir, pos: s.pos}, ""
+	return nil
+}
+
 // compilerUpstream is the --compiler that stands for MLIR's own tools.
 const compilerUpstream = "mlir-opt"
 
 func setCompiler(o *Options, s setting) error {
 	switch s.value {
 	case "vkrun":
-		o.Compiler, o.SPIRV = "", ""
+		o.Compiler, o.SPIRV = "", nil
 	case compilerUpstream:
-		o.Compiler, o.SPIRV = s.value, ""
+		o.Compiler, o.SPIRV = s.value, nil
 	default:
 		return errors.New("want vkrun or mlir-opt; for any other compiler, pass its binary with --spirv")
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/foreign"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/reference"
 	"github.com/vkrun/vkrun/internal/target"
@@ -32,6 +33,10 @@ type launcher struct {
 	info    device.Info
 	report  *Report
 	stdout  *limitedWriter
+
+	// spirv is the binary of --spirv. With oneKernel, its entry point may have any name.
+	spirv     *foreign.Binary
+	oneKernel bool
 
 	kernels map[*mlir.Op]*kernelState
 	globals map[*mlir.Op]*reference.View

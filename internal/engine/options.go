@@ -39,7 +39,7 @@ type Options struct {
 	Disable      []string // optional passes to leave out
 	VerifyPasses bool
 
-	SPIRV    string
+	SPIRV    *Assignment // without an Arg
 	Compiler string
 	MLIRBin  string
 	Pipeline string

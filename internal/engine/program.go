@@ -186,7 +186,7 @@ func (o *Options) validate() error {
 	return diag.Errorf(diag.Pos{}, diag.Input, "%s", conflict)
 }
 
-func (o *Options) isForeign() bool { return o.SPIRV != "" || o.Compiler != "" }
+func (o *Options) isForeign() bool { return o.SPIRV != nil || o.Compiler != "" }
 
 // locator finds positions by line and column, in rising order of line.
 type locator struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/vkrun/vkrun/internal/bind"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/foreign"
 	"github.com/vkrun/vkrun/internal/hostlib"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/reference"
@@ -30,7 +31,7 @@ var (
 	// ErrNoKernel means that a kernel was asked for, and the source has none at all.
 	ErrNoKernel = errors.New("no kernel")
 	// ErrUpstream means that --compiler could not lower a kernel.
-	ErrUpstream = errors.New("upstream cannot lower")
+	ErrUpstream = foreign.ErrUpstream
 )
 
 // Request is one run of a kernel or a host program.
@@ -159,6 +160,9 @@ func (l *launcher) runProgram(ctx context.Context) error {
 	}
 	args, err := l.parseArguments()
 	if err != nil {
+		return err
+	}
+	if err := l.readSPIRV(ctx, module); err != nil {
 		return err
 	}
 	var launch reference.Launch
