@@ -77,6 +77,9 @@ type Target struct {
 	// Matrices lists the supported shapes. Where it is empty although the
 	// target has CooperativeMatrixKHR, the shapes are unknown and any is taken.
 	Matrices []Matrix
+	// OrderedAtomics says that the device orders every atomic by itself, and goes
+	// wrong when it is asked to.
+	OrderedAtomics bool
 
 	capabilities map[Capability]bool
 	extensions   map[string]bool // of SPIR-V

@@ -42,7 +42,7 @@ func (f *function) barrier(scope uint32) {
 
 // atomicSemantics returns the given order where the kernel could tell it from a relaxed one.
 func (f *function) atomicSemantics(op *core.Op, order uint32) id {
-	if !f.plan.ordersAtomics || op.Mem.Space == core.Log || op.Flags.Has(core.Relaxed) {
+	if !f.plan.ordersAtomics || f.target.OrderedAtomics || op.Mem.Space == core.Log || op.Flags.Has(core.Relaxed) {
 		return f.word(spv.MemorySemanticsRelaxed)
 	}
 	return f.word(order | spv.MemorySemanticsWorkgroupMemory | f.bufferSemantics())

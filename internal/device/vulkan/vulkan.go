@@ -4,6 +4,7 @@ package vulkan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,12 @@ func describe(info vkhost.Info) device.Info {
 	}
 	if strings.HasPrefix(info.Name, "llvmpipe") {
 		described.LoopLimit = lavapipeLoopLimit
+		// Mesa 22 takes an atomic's memory order for a control barrier, and abandons a
+		// workgroup's other subgroups once the first has passed its last. Its atomics are
+		// the processor's, which are ordered anyway. The fault is gone from recent releases.
+		var release int
+		_, err := fmt.Sscanf(info.Driver, "llvmpipe Mesa %d", &release)
+		t.OrderedAtomics = err != nil || release < 25
 	}
 	return described
 }

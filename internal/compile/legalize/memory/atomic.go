@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/diag"
@@ -20,6 +21,9 @@ func ExpandAtomics(k *core.Kernel, t *target.Target) error {
 			return err
 		}
 		e.plans[m] = p
+		e.observed = e.observed || m.Space != core.Log && slices.ContainsFunc(uses.overlapping(m), func(op *core.Op) bool {
+			return isAtomic(op) && used[op.Result().ID]
+		})
 	}
 	k.Rewrite(e.rewrite)
 	return nil
@@ -28,6 +32,9 @@ func ExpandAtomics(k *core.Kernel, t *target.Target) error {
 type expander struct {
 	target *target.Target
 	plans  map[*core.Memory]plan
+	// observed says that the kernel uses the result of some atomic. If it does not,
+	// no invocation can tell how atomics are ordered.
+	observed bool
 }
 
 // A plan says how the atomics of one memory are built.
@@ -133,6 +140,9 @@ func direct(op *core.Op) bool {
 func (e *expander) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	if !isAtomic(op) {
 		return nil, false
+	}
+	if !e.observed {
+		op.Flags |= core.Relaxed
 	}
 	p, t, index := e.plans[op.Mem], elemOf(op), op.Args[0]
 	word := core.Int(int(max(t.Bits, p.word.Bits)))
