@@ -43,9 +43,11 @@ func newRootCommand() *cobra.Command {
 		newTestCommand(),
 		newBenchCommand(),
 		newTuneCommand(),
+		newViewCommand(),
 		newDevicesCommand(),
 		newKernelsCommand(),
 		newVersionCommand(),
+		newManCommand(),
 	)
 	return root
 }

@@ -84,6 +84,13 @@ func (b Buffers) Run() Result {
 	return total
 }
 
+// At compares only the scalar at a byte offset of Want.
+func (b Buffers) At(at int) (r Result) {
+	b.Elem, _ = array.Leaf(b.Elem)
+	b.compare(&r, at, at+reference.ElemSize(b.Elem))
+	return r
+}
+
 // Add joins the result of a later part to r.
 func (r *Result) Add(later Result) {
 	r.Mismatches += later.Mismatches

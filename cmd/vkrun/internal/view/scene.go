@@ -45,6 +45,7 @@ type Elements interface {
 
 // Buffer is one argument of a launch.
 type Buffer struct {
+	Arg     int // its position, or -1 for a global
 	Name    string
 	Type    string
 	Shape   []int64

@@ -42,7 +42,7 @@ func (r ramped) Verdict(i int64) Verdict {
 func (r ramped) Workgroup(i int64) ([3]int, bool) { return [3]int{int(i / 8), 0, 0}, true }
 
 func buffer(name string, wrong ramped, shape ...int64) *Buffer {
-	return &Buffer{Name: name, Type: "memref", Shape: shape, Elements: wrong}
+	return &Buffer{Arg: int(name[1] - 'a'), Name: name, Type: "memref", Shape: shape, Elements: wrong}
 }
 
 func viewerOf(buffers ...*Buffer) *Viewer {

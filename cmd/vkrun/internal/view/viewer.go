@@ -79,17 +79,17 @@ func (v *Viewer) Show(scene Scene) {
 	}
 }
 
-// SelectBuffer shows the buffer at a position from 0, or of a name.
+// SelectBuffer shows the first buffer that is the argument at a position, or of a name.
 func (v *Viewer) SelectBuffer(name string) error {
 	var names []string
 	for i, b := range v.scene.Buffers {
-		if name == fmt.Sprint(i) || "%"+strings.TrimPrefix(name, "%") == b.Name {
+		if name == fmt.Sprint(b.Arg) || name == b.Name || "%"+strings.TrimPrefix(name, "%") == b.Name {
 			if i != v.buffer {
 				v.showBuffer(i)
 			}
 			return nil
 		}
-		names = append(names, fmt.Sprintf("%d: %s", i, b.Name))
+		names = append(names, fmt.Sprintf("%d: %s", b.Arg, b.Name))
 	}
 	return fmt.Errorf("there is no buffer %q; the buffers are %s", name, strings.Join(names, ", "))
 }
@@ -292,3 +292,6 @@ func (v *Viewer) Title() string {
 	parts := []string{v.scene.Title, problem, v.heading(), v.readout()}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " | ")
 }
+
+// Size returns the size of the picture in pixels.
+func (v *Viewer) Size() image.Point { return v.size }
