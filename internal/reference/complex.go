@@ -1,0 +1,165 @@
+package reference
+
+import (
+	"math"
+	"math/cmplx"
+
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// complexFunc is a function of one or two complex numbers. Each part of its
+// result may be off by some ulps of the modulus.
+type complexFunc struct {
+	eval func(x, y complex128) complex128
+	ulps float64
+	// angular functions inherit the error of sin, cos or atan2, and of exp.
+	angular bool
+}
+
+func ofOne(f func(complex128) complex128) func(x, _ complex128) complex128 {
+	return func(x, _ complex128) complex128 { return f(x) }
+}
+
+func complexExpm1(z complex128) complex128 {
+	half := math.Sin(imag(z) / 2)
+	return complex(math.Expm1(real(z))*math.Cos(imag(z))-2*half*half, exp(real(z))*math.Sin(imag(z)))
+}
+
+func complexLog1p(z complex128) complex128 {
+	if cmplx.Abs(z) > 0.5 {
+		return cmplx.Log(1 + z)
+	}
+	x, y := real(z), imag(z)
+	return complex(math.Log1p(x*(2+x)+y*y)/2, math.Atan2(y, 1+x))
+}
+
+// complexTanh avoids cmplx.Tanh's infinity over infinity.
+func complexTanh(z complex128) complex128 {
+	if x := math.Abs(real(z)); x > 300 {
+		return complex(math.Copysign(1, real(z)), 2*math.Sin(2*imag(z))*exp(-2*x))
+	}
+	return cmplx.Tanh(z)
+}
+
+func complexSign(z complex128) complex128 {
+	if size := cmplx.Abs(z); size != 0 {
+		return complex(real(z)/size, imag(z)/size)
+	}
+	return z
+}
+
+var complexFuncs = map[mlir.Code]complexFunc{
+	mlir.ComplexMul:   {eval: func(x, y complex128) complex128 { return x * y }, ulps: 4},
+	mlir.ComplexDiv:   {eval: func(x, y complex128) complex128 { return x / y }, ulps: 16},
+	mlir.ComplexAbs:   {eval: func(x, _ complex128) complex128 { return complex(cmplx.Abs(x), 0) }, ulps: 16},
+	mlir.ComplexSign:  {eval: ofOne(complexSign), ulps: 32},
+	mlir.ComplexSqrt:  {eval: ofOne(cmplx.Sqrt), ulps: 64},
+	mlir.ComplexRsqrt: {eval: func(x, _ complex128) complex128 { return 1 / cmplx.Sqrt(x) }, ulps: 64},
+	mlir.ComplexExp:   {ofOne(cmplx.Exp), 64, true},
+	mlir.ComplexExpm1: {ofOne(complexExpm1), 64, true},
+	mlir.ComplexLog:   {ofOne(cmplx.Log), 64, true},
+	mlir.ComplexLog1p: {ofOne(complexLog1p), 64, true},
+	mlir.ComplexSin:   {ofOne(cmplx.Sin), 64, true},
+	mlir.ComplexCos:   {ofOne(cmplx.Cos), 64, true},
+	mlir.ComplexTanh:  {ofOne(complexTanh), 64, true},
+	mlir.ComplexTan:   {func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, 64, true},
+	mlir.ComplexPow:   {complexPow, 64, true},
+	mlir.ComplexPowI:  {complexPow, 64, true},
+	mlir.ComplexAtan2: {func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, 64, true},
+}
+
+func complexPow(x, y complex128) complex128 {
+	if x == 0 && (cmplx.IsNaN(y) || cmplx.IsInf(y)) {
+		return cmplx.NaN()
+	}
+	return cmplx.Pow(x, y)
+}
+
+// apply returns the result, and the error allowed in either part. The arguments are the operands' parts.
+func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
+	at := func(args [4]approx) complex128 {
+		return fn.eval(complex(args[0].v, args[1].v), complex(args[2].v, args[3].v))
+	}
+	r := at(args)
+	size := cmplx.Abs(r)
+	e := fn.ulps * f.unit * size
+	if fn.angular {
+		e += fn.ulps * f.unit // the 1 that log and expm1 cancel against
+	}
+	// Move each part by its error. The steps of an angular function also round what they work on.
+	for i, x := range args {
+		if !finite(x.v) || math.Abs(x.v) > f.max/4 {
+			return r, infinite // libraries differ on infinities, and on overflow along the way
+		}
+		step := x.e
+		if fn.angular {
+			step += libraryUlps * f.unit * math.Abs(x.v)
+		}
+		if step != 0 {
+			below, above := args, args
+			below[i].v, above[i].v = x.v-step, x.v+step
+			e += 2 * max(cmplx.Abs(at(below)-r), cmplx.Abs(at(above)-r))
+		}
+	}
+	if size != 0 {
+		e += f.minNormal
+	}
+	return r, max(e, f.tiny) // a zero may have either sign
+}
+
+func init() {
+	for code, fn := range complexFuncs {
+		define(func(t *translator, op *mlir.Op) { t.complexFunc(fn, op) }, code)
+	}
+	define(func(t *translator, op *mlir.Op) { t.result(t.regsOf(op.Operands...)...) }, mlir.ComplexCreate)
+	define(func(t *translator, _ *mlir.Op) { t.result(t.operand(0)[0]) }, mlir.ComplexRe)
+	define(func(t *translator, _ *mlir.Op) { t.result(t.operand(0)[1]) }, mlir.ComplexIm)
+	for code, o := range map[mlir.Code]*floatOp{mlir.ComplexAdd: addOp, mlir.ComplexSub: subOp, mlir.ComplexNeg: negOp} {
+		define(func(t *translator, _ *mlir.Op) {
+			t.elementwise(func(args []regID) regID { return t.floatOp(t.withFastMath(o), t.partFormat(), args...) })
+		}, code)
+	}
+	define(func(t *translator, _ *mlir.Op) {
+		z := t.operand(0)
+		t.result(z[0], t.floatOp(negOp, t.partFormat(), z[1]))
+	}, mlir.ComplexConj)
+	define(func(t *translator, _ *mlir.Op) {
+		z := t.operand(0)
+		t.result(t.floatOp(floatOps[mlir.MathAtan2], t.partFormat(), z[1], z[0]))
+	}, mlir.ComplexAngle)
+	define(func(t *translator, _ *mlir.Op) { t.compareComplex("oeq", andI) }, mlir.ComplexEq)
+	define(func(t *translator, _ *mlir.Op) { t.compareComplex("une", orI) }, mlir.ComplexNeq)
+}
+
+// partFormat returns the format of the parts of the current op's first operand.
+func (t *translator) partFormat() *format {
+	f := formatOf(leaf(t.op.Operands[0].Type))
+	if f == nil {
+		t.refuse("%s needs a complex number of floats", t.op.Name())
+	}
+	return f
+}
+
+func (t *translator) compareComplex(predicate string, join *intOp) {
+	f, x, y := t.partFormat(), t.operand(0), t.operand(1)
+	t.result(t.intOp(join, 1, t.compareFloats(f, predicate, x[0], y[0]), t.compareFloats(f, predicate, x[1], y[1])))
+}
+
+func (t *translator) complexFunc(fn complexFunc, op *mlir.Op) {
+	f, results := t.partFormat(), make([]regID, t.size(op.Result().Type))
+	for part := range results {
+		t.code.flops += 3
+		results[part] = t.scalarOp(300, t.regsOf(op.Operands...), func(s []scalar) scalar {
+			var args [4]approx
+			for i, x := range s {
+				args[i] = f.operand(x.bits, x.err)
+			}
+			if op.Code == mlir.ComplexPowI {
+				args[2] = approx{v: float64(int64(s[2].bits))}
+			}
+			r, e := fn.apply(f, args)
+			return f.scalar(approx{[2]float64{real(r), imag(r)}[part], e})
+		})
+	}
+	t.result(results...)
+}

@@ -1,0 +1,160 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+func init() {
+	define(func(t *translator, op *mlir.Op) { t.loadVector(t.regsOf(op.Operands[1:]...)) }, mlir.VectorLoad)
+	define(func(t *translator, op *mlir.Op) { t.storeVector(t.regsOf(op.Operands[2:]...)) }, mlir.VectorStore)
+	define(evalMasked, mlir.VectorMaskedLoad, mlir.VectorMaskedStore, mlir.VectorExpandLoad, mlir.VectorCompressStore,
+		mlir.VectorGather, mlir.VectorScatter)
+	define(evalTransfer, mlir.VectorTransferRead, mlir.VectorTransferWrite)
+}
+
+func (t *translator) loadVector(indices []regID) {
+	typ := t.op.Result().Type
+	regs := t.tempsFor(typ)
+	t.moveVector(loading, t.op.Operands[0], indices, typ, regs)
+	t.result(regs...)
+}
+
+func (t *translator) storeVector(indices []regID) {
+	t.moveVector(storing, t.op.Operands[1], indices, t.op.Operands[0].Type, t.operand(0))
+}
+
+// transfer emits a load into some registers, or a store from them.
+func (t *translator) transfer(a *access, regs []regID) {
+	if a.kind == loading {
+		t.load(a, regs)
+	} else {
+		t.store(a, regs)
+	}
+}
+
+// shifted returns indices with a position added to the last of them.
+func (t *translator) shifted(indices []regID, at []int64) []regID {
+	moved := slices.Clone(indices)
+	for i := range min(len(at), len(moved)) {
+		index := &moved[len(moved)-1-i]
+		*index = t.add(*index, t.constant(at[len(at)-1-i]))
+	}
+	return moved
+}
+
+// moveVector emits the transfer of a vector that lies along the last dimensions of a memref.
+func (t *translator) moveVector(kind siteKind, v *mlir.Value, indices []regID, typ *mlir.Type, regs []regID) {
+	shape, last := typ.Shape, len(indices)-1
+	if v.Type.Elem.IsVector() {
+		shape = shape[:len(shape)-v.Type.Elem.Rank()]
+	}
+	// A row of consecutive elements needs only one check.
+	run := int64(1)
+	if n := len(shape); n > 0 && last >= 0 && t.memref(v).strides[last] == t.constant(1) {
+		run, shape = shape[n-1], append(slices.Clone(shape[:n-1]), 1)
+	}
+	each := int(run) * scalarCount(v.Type.Elem)
+	for at := range positions(shape) {
+		a := t.elementAccess(kind, v, t.shifted(indices, at))
+		if run > 1 {
+			a.reach[last], a.extent = run-1, run*a.elemSize
+		}
+		t.transfer(a, regs[:each])
+		regs = regs[each:]
+	}
+}
+
+// evalMasked translates the ops that move each element only if its bit of a mask is set.
+func evalMasked(t *translator, op *mlir.Op) {
+	n, v := len(op.Operands), op.Operands[0]
+	kind, mask, regs := storing, t.operand(n-2), t.operand(n-1)
+	if len(op.Results) > 0 {
+		passed := regs
+		kind, regs = loading, t.tempsFor(op.Result().Type)
+		t.move(regs, passed)
+	}
+	indices, moved := t.regsOf(op.Operands[1:1+v.Type.Rank()]...), t.constant(0)
+	i := 0
+	for at := range positions(op.Operands[n-1].Type.Shape) {
+		element, updated := regs[i:i+1], []regID(nil)
+		if kind == loading {
+			updated = element
+		}
+		t.guarded(mask[i], updated, func() {
+			switch op.Code {
+			case mlir.VectorGather, mlir.VectorScatter:
+				t.transfer(t.offsetAccess(kind, v, indices, t.bound[op.Operands[n-3].ID][i]), element)
+			case mlir.VectorExpandLoad, mlir.VectorCompressStore:
+				t.transfer(t.offsetAccess(kind, v, indices, moved), element)
+			default:
+				t.transfer(t.elementAccess(kind, v, t.shifted(indices, at)), element)
+			}
+		})
+		if op.Code == mlir.VectorExpandLoad || op.Code == mlir.VectorCompressStore {
+			moved = t.intOp(subI, 64, moved, mask[i]) // true is -1
+		}
+		i++
+	}
+	if kind == loading {
+		t.result(regs...)
+	}
+}
+
+// offsetAccess returns the access to the element that is some way after another.
+// As upstream lowers it, the offset may run on into the next rows.
+func (t *translator) offsetAccess(kind siteKind, v *mlir.Value, indices []regID, offset regID) *access {
+	if len(indices) == 1 {
+		return t.elementAccess(kind, v, []regID{t.add(indices[0], offset)})
+	}
+	ref := t.memref(v)
+	ref.offset = t.add(t.linear(ref, indices), offset)
+	return t.newAccess(kind, v, t.reshaped(ref, nil, nil), nil, v.Type.Elem)
+}
+
+func evalTransfer(t *translator, op *mlir.Op) {
+	v, indices, mask := op.Operand("base"), t.regsOf(op.Group("indices")...), t.regsOf(op.Group("mask")...)
+	kind, typ := storing, op.Operands[0].Type
+	var regs, padding []regID
+	if op.Code == mlir.VectorTransferRead {
+		kind, typ = loading, op.Result().Type
+		regs, padding = t.tempsFor(typ), t.regsOf(op.Operand("padding"))
+		defer func() { t.result(regs...) }()
+	} else {
+		regs = t.operand(0)
+	}
+	// dims holds the memref's dimension for each of the vector's, or -1 for a broadcast.
+	var dims, maskOrder []int
+	direct, inBounds := len(mask) == 0, op.IntsAttr("in_bounds")
+	results := op.MapAttr("permutation_map").Results
+	for i, e := range results {
+		if dims = append(dims, -1); e.Kind == mlir.ExprDim {
+			dims[i], maskOrder = int(e.Value), append(maskOrder, i)
+		}
+		direct = direct && inBounds[i] != 0 && dims[i] == len(indices)-len(results)+i
+	}
+	if direct {
+		t.moveVector(kind, v, indices, typ, regs)
+		return
+	}
+	// The mask's dimensions are in the memref's order.
+	slices.SortFunc(maskOrder, func(a, b int) int { return dims[a] - dims[b] })
+	shape, each, sizes := typ.Shape[:len(dims)], scalarCount(v.Type.Elem), t.memref(v).sizes
+	for at := range positions(shape) {
+		wanted, where := t.constant(-1), slices.Clone(indices)
+		if len(mask) > 0 {
+			wanted = mask[place(pick(shape, maskOrder), pick(at, maskOrder))]
+		}
+		for _, i := range maskOrder {
+			dim := dims[i]
+			if where[dim] = t.add(where[dim], t.constant(at[i])); inBounds[i] == 0 {
+				wanted = t.intOp(andI, 1, wanted, t.compareInts("ult", where[dim], sizes[dim]))
+			}
+		}
+		element := regs[int(place(shape, at))*each:][:each]
+		updated := element[:len(padding)]
+		t.move(updated, padding)
+		t.guarded(wanted, updated, func() { t.transfer(t.elementAccess(kind, v, where), element) })
+	}
+}
