@@ -77,7 +77,9 @@ def for_cpu(text: str) -> str:
         symbols.append(f'llvm.mlir.global internal constant @{name}({printf[1]}\\00")')
         ops = [f"%{name} = llvm.mlir.addressof @{name} : !llvm.ptr"]
         values, types = [f"%{name}"], ["!llvm.ptr"]
-        for value, source in zip(re.findall(r"%[\w#]+", printf[2] or ""), re.findall(r"\w+", printf[3] or ""), strict=True):
+        for value, source in zip(
+            re.findall(r"%[\w#]+", printf[2] or ""), re.findall(r"\w+", printf[3] or ""), strict=True
+        ):
             cast, promoted = PROMOTIONS.get(source, ("bitcast", source))
             values.append(f"%{name}_{len(values)}")
             types.append(promoted)

@@ -141,15 +141,15 @@ func (l *lowerer) indexSwitch(op *mlir.Op) {
 // loop builds a Loop that carries whole values; test and body are as in core.Builder.Loop.
 func (l *lowerer) loop(init []value, test func(carried []value) (*core.Value, []value), body func(carried []value) []value) []value {
 	var results []value
+	before := len(l.memories.allocations)
 	flat := l.Loop(slices.Concat(init...),
 		func(carried []*core.Value) (cond *core.Value, _ []*core.Value) {
 			cond, results = test(regrouped(carried, init))
 			return cond, slices.Concat(results...)
 		},
 		func(carried []*core.Value) []*core.Value { return l.flatten(body(regrouped(carried, init)), init) })
-	results = regrouped(flat, results)
-	l.reserve(0)
-	return results
+	l.finishLoop(before)
+	return regrouped(flat, results)
 }
 
 // flatten joins values that must have the same lengths as those of like.
@@ -170,7 +170,6 @@ func regrouped(flat []*core.Value, like []value) []value {
 }
 
 func (l *lowerer) whileOp(op *mlir.Op) {
-	defer l.checkAllocations(l.watchAllocations())
 	var forwarded []value
 	l.set(op, l.loop(l.getAll(op.Operands),
 		func(carried []value) (*core.Value, []value) {
@@ -218,7 +217,7 @@ func (l *lowerer) counted(r span, init []value, body func(i *core.Value, carried
 	turn := func(i *core.Value, carried []*core.Value) []*core.Value {
 		return l.flatten(body(i, regrouped(carried, init)), init)
 	}
-	flat, t := slices.Concat(init...), r.start.Type
+	flat, t, before := slices.Concat(init...), r.start.Type, len(l.memories.allocations)
 	switch {
 	case r.cannotWrap():
 		flat = l.For(r.less, r.start, r.end, r.step, flat, turn)
@@ -241,6 +240,7 @@ func (l *lowerer) counted(r span, init []value, body func(i *core.Value, carried
 				return append(value{room, l.Binary(core.Add, c[1], r.step)}, next...)
 			})
 	}
+	l.finishLoop(before)
 	return regrouped(flat, init)
 }
 

@@ -258,9 +258,6 @@ func (g *graph) repeat(n *structurize.Node) {
 	for _, v := range carried {
 		v.lastUse = max(v.lastUse, n.Last)
 	}
-	if n.Kind != structurize.Cycle {
-		defer g.checkAllocations(g.watchAllocations())
-	}
 	var assigned []binding
 	var following []value // the carried values of the next turn
 	body := &core.Block{}

@@ -198,6 +198,12 @@ func TestRefusals(t *testing.T) {
 			%x = memref.cast %a : memref<f32> to memref<*xf32>
 			%y = memref.cast %b : memref<1xf32> to memref<*xf32>
 			%z = arith.select %flag, %x, %y : memref<*xf32>`}},
+		{"passed on to the next turn", source{args: "%a: memref<f32>, %n: index", body: `
+			%last = scf.for %i = %n to %n step %n iter_args(%old = %a) -> memref<f32> {
+				%new = memref.alloc() : memref<f32>
+				memref.copy %old, %new : memref<f32> to memref<f32>
+				scf.yield %new : memref<f32>
+			}`}},
 		{"passed on to the next turn", source{args: "%a: memref<f32>, %flag: i1", body: `
 			cf.br ^loop(%a : memref<f32>)
 		^loop(%old: memref<f32>):

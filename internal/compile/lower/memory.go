@@ -86,13 +86,11 @@ func (l *lowerer) store(m *core.Memory, index, x *core.Value) {
 	l.Store(m, index, l.Resize(x, storedType(x.Type), false))
 }
 
-// watchAllocations marks the start of a loop that does not free what its turns allocate.
-func (l *lowerer) watchAllocations() int { return len(l.memories.allocations) }
-
-// checkAllocations marks the end of that loop, the last op built. All turns share
-// one memory for each allocation, so resolveChoices refuses one that outlives its turn.
-func (l *lowerer) checkAllocations(start int) {
-	if made := l.memories.allocations[start:]; len(made) > 0 {
+// finishLoop follows each loop, given how many allocations came before it. All turns
+// share one memory for each allocation, so resolveChoices refuses one that outlives its turn.
+func (l *lowerer) finishLoop(before int) {
+	l.reserve(0)
+	if made := l.memories.allocations[before:]; len(made) > 0 {
 		l.memories.loops = append(l.memories.loops, allocatingLoop{l.Block.Ops[len(l.Block.Ops)-1], made})
 	}
 }
