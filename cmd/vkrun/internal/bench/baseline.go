@@ -13,8 +13,12 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 )
 
-// maxBaselineBytes bounds a stored report.
-const maxBaselineBytes = 64 << 20
+const (
+	// maxBaselineBytes bounds a stored report.
+	maxBaselineBytes = 64 << 20
+	// shortest is less than any clock's tick, in seconds.
+	shortest = 1e-15
+)
 
 // Load reads a report that --out saved.
 func Load(path string) (*Report, error) {
@@ -49,7 +53,7 @@ func parse(data []byte) (*Report, error) {
 		return nil, errors.New("it lacks a schema or results")
 	}
 	for _, result := range r.Results {
-		if s := result.Score; s != nil && (s.Median < 0 || len(s.Rounds) == 0 || len(s.Rounds) > rounds) {
+		if s := result.Score; s != nil && (s.Median != 0 && s.Median < shortest || len(s.Rounds) == 0 || len(s.Rounds) > rounds) {
 			return nil, fmt.Errorf("the times of %q are damaged", result.Name)
 		}
 	}
