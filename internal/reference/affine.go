@@ -104,7 +104,7 @@ func evalAffineParallel(t *translator, op *mlir.Op) {
 	types := mlir.TypesOf(op.Results)
 	var combiners []combiner
 	var starts []regID
-	for i, kind := range op.ReductionKinds() {
+	for i, kind := range op.Reductions() {
 		c := t.combiner(kind, types[i])
 		for range t.size(types[i]) {
 			combiners, starts = append(combiners, c), append(starts, t.constant(int64(c.identity())))

@@ -223,7 +223,9 @@ func evalWhile(t *translator, op *mlir.Op) {
 	var before, after step
 	b.effects = t.effectsOf(func() {
 		t.effects.intricate = true
-		before = t.collect(func() { t.move(passed, t.region(op.Regions[0], carried, append([]*mlir.Type{mlir.I1}, resultTypes...))) })
+		before = t.collect(func() {
+			t.move(passed, t.region(op.Regions[0], carried, append([]*mlir.Type{mlir.I1}, resultTypes...)))
+		})
 		after = t.collect(func() { t.move(carried, t.region(op.Regions[1], results, types)) })
 	})
 	t.emit(4, func(w *worker, ls lanes) {

@@ -214,7 +214,9 @@ func init() {
 	for code, o := range intOps {
 		define(func(t *translator, op *mlir.Op) {
 			n := t.bits(op.Result().Type)
-			t.elementwise(func(args []regID) regID { return t.keepPromises(o, n, t.intOp(o, n, args[0], args[1]), args[0], args[1]) })
+			t.elementwise(func(args []regID) regID {
+				return t.keepPromises(o, n, t.intOp(o, n, args[0], args[1]), args[0], args[1])
+			})
 		}, code)
 	}
 	for code, f := range unaryIntOps {

@@ -68,7 +68,7 @@ type translator struct {
 type frame struct {
 	bound [][]regID                  // by Value.ID
 	dying map[*mlir.Op][]*mlir.Value // the values that are dead once an op is done
-	used []bool // by Value.ID
+	used  []bool                     // by Value.ID
 	free  []regID
 	// temps are the registers that the ops being translated have taken.
 	temps []regID

@@ -309,13 +309,8 @@ func collapseShape(t *translator, op *mlir.Op, m memref) memref {
 
 // elementPointer is llvm.getelementptr.
 func elementPointer(t *translator, op *mlir.Op, m memref) memref {
-	const dynamicIndex = -1 << 31
-	typ, dynamic := op.TypeAttr("elem_type"), op.Operands[1:]
-	for _, n := range op.IntsAttr("rawConstantIndices") {
-		index := t.constant(n)
-		if n == dynamicIndex {
-			index, dynamic = t.regsOf(dynamic[0])[0], dynamic[1:]
-		}
+	typ := op.TypeAttr("elem_type")
+	for _, index := range t.mixed(op.GEPIndices()) {
 		m.base = t.add(m.base, t.mul(index, t.constant(int64(ElemSize(typ)))))
 		typ = typ.Elem
 	}

@@ -79,8 +79,8 @@ func newWorker(ctx context.Context, p *program, interrupted *atomic.Bool) *worke
 		findings:   map[findingKey]finding{},
 		noErrs:     make([]float64, width),
 		addrs:      make([]int64, width),
-		marks: make([]mark, width),
-		order: ordering{released: make([]uint32, width), acquired: make([]uint32, width)},
+		marks:      make([]mark, width),
+		order:      ordering{released: make([]uint32, width), acquired: make([]uint32, width)},
 	}
 	for l := range w.all {
 		w.all[l] = uint16(l)
