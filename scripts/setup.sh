@@ -42,6 +42,7 @@ present() {
 	validation) exists /usr/share/vulkan/explicit_layer.d/*validation* /usr/local/share/vulkan/explicit_layer.d/*validation* \
 		/opt/homebrew/share/vulkan/explicit_layer.d/*validation* ;;
 	mlir) have mlir-opt-22 && have FileCheck-22 ;;
+	hip) have clang-22 ;;
 	opencl) has_library libOpenCL.so.1 ;;
 	window-headers) [ "$(uname)" = Darwin ] || has_headers GL/glx.h X11/Xcursor/Xcursor.h X11/extensions/Xrandr.h \
 		X11/extensions/Xinerama.h X11/extensions/XInput2.h X11/extensions/xf86vmode.h ;;
@@ -60,6 +61,7 @@ packages() {
 		spirv-val | spirv-tools | spirv-tools | spirv-tools | spirv-tools
 		glslangValidator | glslang-tools | glslang | glslang | glslang
 		mlir | mlir-22-tools llvm-22-tools | | |
+		hip | clang-22 | | |
 		opencl | ocl-icd-libopencl1 | ocl-icd | ocl-icd |
 		window-headers | libgl-dev libxcursor-dev libxrandr-dev libxinerama-dev libxi-dev libxxf86vm-dev | mesa-libGL-devel libXcursor-devel libXrandr-devel libXinerama-devel libXi-devel libXxf86vm-devel | libglvnd libxcursor libxrandr libxinerama libxi libxxf86vm |
 		display | xvfb xdotool x11-apps libgl1-mesa-dri | | |
@@ -90,7 +92,7 @@ install() {
 }
 
 # Only the tests that compare with these need them, and not every system has them.
-optional() { [ "$1" = mlir ] || [ "$1" = display ]; }
+optional() { [ "$1" = mlir ] || [ "$1" = hip ] || [ "$1" = display ]; }
 
 offered() {
 	[ $# -gt 0 ] && { [ "$manager" != apt-get ] || apt-cache show "$@" >/dev/null 2>&1; }
@@ -106,7 +108,7 @@ for task; do
 	viewer) needs="$needs compiler window-headers" ;;
 	test) needs="$needs compiler loader driver validation spirv-val glslangValidator mlir" ;;
 	lint) needs="$needs compiler window-headers shellcheck" ;;
-	ci) needs="$needs opencl display python3" ;;
+	ci) needs="$needs opencl hip display python3" ;;
 	*) say "unknown task $task" && exit 2 ;;
 	esac
 done

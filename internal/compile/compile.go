@@ -133,8 +133,9 @@ func compileFor(t *target.Target, kernels []*mlir.Op, opts *Options) (*Result, e
 			result.Core += u.kernel.String()
 		}
 	}
-	// Pointers are as wide as an index, except that a device has but one width.
-	addressBits := indexBits
+	// OpenCL's pointers are as wide as an index, if the target has such integers.
+	// A device has only the one width.
+	addressBits := min(indexBits, IndexBits(t))
 	if opts.Device != nil {
 		addressBits = 64
 	}

@@ -39,13 +39,16 @@ func compileSection(t *testing.T, section string) {
 		return
 	}
 	for _, module := range m.GPUModules() {
-		result, err := Module(module, Options{Verify: true})
-		if err == nil {
-			validate(t, result)
-			continue
+		// Most of these kernels store nothing, so only -O0 emits their ops.
+		for _, level := range []Level{O0, O1} {
+			result, err := Module(module, Options{Level: level, Verify: true})
+			if err == nil {
+				validate(t, result)
+				continue
+			}
+			t.Log(err)
+			assert.Regexp(t, `^section.mlir:\d+:\d+: error: .*the declared target environment`, err.Error())
+			assert.Equal(t, diag.Input, diag.KindOf(err))
 		}
-		t.Log(err)
-		assert.Regexp(t, `^section.mlir:\d+:\d+: error: .*the declared target environment`, err.Error())
-		assert.Equal(t, diag.Input, diag.KindOf(err))
 	}
 }

@@ -35,7 +35,7 @@ func signature(t *testing.T, result *Result) []string {
 }
 
 func TestSignatureIsThatOfClangForHIP(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "clang"), "-x", "hip", "--offload=spirv64", "--cuda-device-only",
+	out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "clang-22"), "-x", "hip", "--offload=spirv64", "--cuda-device-only",
 		"-nogpulib", "-nogpuinc", "-S", "-emit-llvm", "-o", "-", "testdata/hip/mix.hip").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	definition := regexp.MustCompile(`spir_kernel void @mix\((.*)\)`).FindSubmatch(out)

@@ -158,11 +158,13 @@ func (f *function) load(op *core.Op) {
 func (f *function) store(op *core.Op) {
 	values := op.Args[1:]
 	for _, p := range f.pieces(op) {
-		parts := make([]id, p.view.lanes)
-		for i := range parts {
-			parts[i] = f.storedValue(values[i])
+		var stored id
+		if p.view.lanes == 1 {
+			stored = f.storedValue(values[0])
+		} else {
+			stored = f.vectorOf(f.packing.tuple(values[:p.view.lanes]))
 		}
-		f.code.add(spv.OpStore, append([]uint32{p.pointer, f.vector(parts, p.view.elem)}, f.accessOperands(p.view, true)...)...)
+		f.code.add(spv.OpStore, append([]uint32{p.pointer, stored}, f.accessOperands(p.view, true)...)...)
 		values = values[p.view.lanes:]
 	}
 }

@@ -109,7 +109,12 @@ var instructions = [math.MaxUint8 + 1]instruction{
 
 // arithmetic writes an op that the table of instructions describes.
 func (f *function) arithmetic(op *core.Op) id {
-	row, typ, args := instructions[op.Code], f.typ(op.Result().Type), f.valueList(op.Args)
+	return f.compute(op, f.typ(op.Result().Type), f.valueList(op.Args))
+}
+
+// compute is arithmetic with other arguments, which may be vectors.
+func (f *function) compute(op *core.Op, typ id, args []id) id {
+	row := instructions[op.Code]
 	var result id
 	switch onBools := op.Args[0].Type == core.Bool; {
 	case onBools && row.logical != 0:
@@ -219,14 +224,6 @@ func (f *function) lanes(vector id, elem core.Type, n int) []id {
 	return parts
 }
 
-// vector is the reverse of lanes.
-func (f *function) vector(parts []id, elem core.Type) id {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return f.emit(spv.OpCompositeConstruct, f.vectorType(f.typ(elem), len(parts)), parts...)
-}
-
 // split cuts a scalar into n parts, low first.
 func (f *function) split(whole id, part core.Type, n int) []id {
 	return f.lanes(f.emit(spv.OpBitcast, f.vectorType(f.typ(part), n), whole), part, n)
@@ -234,5 +231,5 @@ func (f *function) split(whole id, part core.Type, n int) []id {
 
 // join is the reverse of split.
 func (f *function) join(parts []id, part core.Type, whole id) id {
-	return f.emit(spv.OpBitcast, whole, f.vector(parts, part))
+	return f.emit(spv.OpBitcast, whole, f.emit(spv.OpCompositeConstruct, f.vectorType(f.typ(part), len(parts)), parts...))
 }

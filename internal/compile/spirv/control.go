@@ -66,30 +66,55 @@ func (f *function) exit(op *core.Op) {
 }
 
 func (f *function) loop(op *core.Op) {
-	test, body := op.Blocks[0], op.Blocks[1]
-	f.repeat(core.Types(op.Args), f.valueList(op.Args), spv.LoopControlNone,
+	test, body, packs := op.Blocks[0], op.Blocks[1], f.packing.packs[op]
+	// The loop carries its scalars, but for those that only packs need, and then its packs.
+	var scalars []int
+	var types []id
+	for i, v := range test.Args {
+		if !f.packing.skips(v) {
+			scalars, types = append(scalars, i), append(types, f.typ(v.Type))
+		}
+	}
+	for _, pack := range packs {
+		types = append(types, f.tupleType(pack))
+	}
+	incoming := func(values []*core.Value, edge int) (ids []id) {
+		for _, i := range scalars {
+			ids = append(ids, f.value(values[i]))
+		}
+		for _, pack := range packs {
+			ids = append(ids, f.vectorOf(f.packing.operands(pack)[edge]))
+		}
+		return ids
+	}
+	f.repeat(types, incoming(op.Args, 0), spv.LoopControlNone,
 		func(carried []id) id {
-			f.defineAll(test.Args, carried)
+			for place, i := range scalars {
+				f.define(test.Args[i], carried[place])
+			}
+			for i, pack := range packs {
+				f.vectors[pack] = carried[len(scalars)+i]
+			}
 			f.block(test)
 			f.defineAll(op.Results, f.valueList(test.Yield[1:]))
 			return f.value(test.Yield[0])
 		},
 		func([]id) []id {
 			f.block(body)
-			return f.valueList(body.Yield)
+			return incoming(body.Yield, 1)
 		})
 }
 
 // repeat writes a loop in the shape that glslang gives one: header, test, body
 // and continue block. The test dominates what follows the loop.
-func (f *function) repeat(types []core.Type, first []id, control uint32, test func(carried []id) id, body func(carried []id) []id) {
+func (f *function) repeat(types, first []id, control uint32, test func(carried []id) id, body func(carried []id) []id) {
 	header, testStart, bodyStart, latch, merge := f.newID(), f.newID(), f.newID(), f.newID(), f.newID()
 	before := f.label
 	f.code.add(spv.OpBranch, header)
 	f.startBlock(header)
 	carried, holes := make([]id, len(types)), make([]int, len(types))
-	for i, t := range types {
-		carried[i] = f.emit(spv.OpPhi, f.typ(t), first[i], before, 0, latch)
+	for i, typ := range types {
+		carried[i] = f.emit(spv.OpPhi, typ, first[i], before, 0, latch)
 		holes[i] = len(f.code) - 2
 	}
 	if !f.openCL {

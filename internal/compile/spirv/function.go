@@ -25,6 +25,9 @@ type function struct {
 	code        section
 	floatWidths map[uint8]bool
 
+	packing packing
+	vectors map[tuple]id // of the packs written so far
+
 	arrays map[view]array
 	params []parameter
 	// pointees has the element type of each pointer parameter of an OpenCL kernel.
@@ -54,6 +57,7 @@ func emitFunction(m *module, entry Entry) {
 	var parameters section
 	signature := []id{m.declareType(spv.OpTypeVoid)}
 	if m.openCL {
+		f.packing, f.vectors = findPacks(k), map[tuple]id{}
 		signature = append(signature, f.declareParameters(&parameters)...)
 	} else {
 		f.declareParameterBlocks()
@@ -180,7 +184,16 @@ func (f *function) block(b *core.Block) {
 			f.origin = op.Code.String()
 		}
 		f.noteFloats(op)
-		f.op(op)
+		if op.Code == core.Loop {
+			f.loop(op)
+			continue
+		}
+		if len(op.Results) != 1 || !f.packing.skips(op.Result()) {
+			f.op(op)
+		}
+		for _, pack := range f.packing.packs[op] {
+			f.writePack(pack)
+		}
 	}
 }
 
@@ -202,8 +215,6 @@ func (f *function) op(op *core.Op) {
 	switch op.Code {
 	case core.If:
 		f.branch(op)
-	case core.Loop:
-		f.loop(op)
 	case core.ExitIf:
 		f.exit(op)
 	case core.Load:

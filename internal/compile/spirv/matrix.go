@@ -121,7 +121,7 @@ func (f *function) mapMatrices(op *core.Op) id {
 	}
 	word, result := f.typ(core.I32), f.local(f.typ(t))
 	length := f.emit(spv.OpCooperativeMatrixLengthKHR, word, f.typ(t))
-	f.repeat([]core.Type{core.I32}, []id{f.word(0)}, spv.LoopControlUnroll,
+	f.repeat([]id{word}, []id{f.word(0)}, spv.LoopControlUnroll,
 		func(position []id) id { return f.emit(spv.OpULessThan, f.typ(core.Bool), position[0], length) },
 		func(position []id) []id {
 			for i, arg := range block.Args {
