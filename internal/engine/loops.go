@@ -15,6 +15,7 @@ const loopMargin = 8
 // explainMismatch names the driver's loop limit where it may have changed the results.
 func (l *launcher) explainMismatch(record *Launch, expected *reference.Result) {
 	limit := l.info.LoopLimit
+	record.Iterations = expected.MaxIterations
 	record.LoopsCut = limit != 0 && record.Failed() && expected.MaxIterations > limit/loopMargin
 	if record.LoopsCut || limit != 0 && expected.MaxIterations > limit {
 		l.report.note(diag.Errorf(record.Kernel.Pos, diag.Remark,

@@ -136,7 +136,9 @@ type Launch struct {
 	Printed *TextDifference
 	// LoopsCut says that the driver's loop limit may be the cause of a mismatch.
 	LoopsCut bool
-	Trace    []reference.TraceLine
+	// Iterations is the most loop iterations that a checked invocation ran.
+	Iterations int64
+	Trace      []reference.TraceLine
 }
 
 // Failed reports whether the device's results differ from the reference's.

@@ -1,5 +1,6 @@
 // A maximum cannot be made a word at a time.
 // vkrun: --grid 1 --block 4 --without Int64
+// UNSUPPORTED: reference
 gpu.module @kernels {
   gpu.func @atomics_i64_refused(%peak: memref<1xi64>) kernel {
     %c0 = arith.constant 0 : index

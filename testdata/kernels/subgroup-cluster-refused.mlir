@@ -1,5 +1,6 @@
 // A cluster cannot be larger than the subgroup.
 // vkrun: --grid 1 --block 32 --subgroup-size 8
+// UNSUPPORTED: reference
 gpu.module @kernels {
   gpu.func @subgroup_cluster_refused(%out: memref<32xi32>) kernel {
     %t = gpu.thread_id x

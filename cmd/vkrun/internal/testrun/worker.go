@@ -208,12 +208,21 @@ func (t *test) verdict(run *engine.Report) Result {
 		result.Reason = firstLine(run.Err.Message)
 	case len(run.Findings) > 0:
 		result.Reason = fmt.Sprintf("%s: %s", run.Findings[0].Kind, firstLine(run.Findings[0].Message))
+	case outrunsDriver(run):
+		return Result{Status: Skip, Reason: fmt.Sprintf("the driver silently ends a kernel's loops after %d iterations in all, and this one needs more", run.Device.LoopLimit)}
 	case run.Total.Failed > 0:
 		result.Reason = "the device and the reference differ"
 	default:
 		result.Reason = "a result differs from its --expect"
 	}
 	return result
+}
+
+// outrunsDriver reports whether the first launch that went wrong could not have been
+// right, because it loops for longer than the driver allows.
+func outrunsDriver(run *engine.Report) bool {
+	i := slices.IndexFunc(run.Launches, (*engine.Launch).Failed)
+	return i >= 0 && run.Launches[i].LoopsCut && run.Launches[i].Iterations > run.Device.LoopLimit
 }
 
 func (t *test) checkFailed(err error, output string) Result {
