@@ -122,7 +122,7 @@ func (v *Viewer) drawPanel(c canvas, p projection, l layer) {
 	}
 }
 
-func number(v float64) string { return strconv.FormatFloat(v+0, 'g', 4, 64) }
+func number(v float64) string { return strconv.FormatFloat(v, 'g', 4, 64) }
 
 // drawScale labels both ends under a panel, with the colours between them.
 func drawScale(c canvas, panel image.Rectangle, low, high string, colours ramp) {
@@ -173,9 +173,9 @@ func drawNumbers(c canvas, p projection, l layer) {
 			if i == none {
 				continue
 			}
-			box, text := p.box(i), number(l.value(i))
-			if len(text)*charWidth > box.Dx() {
-				text = strconv.FormatFloat(l.value(i), 'g', 1, 64)
+			box, text := p.box(i), ""
+			for digits := 6; digits > 0 && (text == "" || (len(text)+1)*charWidth > box.Dx()); digits-- {
+				text = strconv.FormatFloat(l.value(i), 'g', digits, 64)
 			}
 			c.text(box.Min.X+(box.Dx()-len(text)*charWidth)/2, box.Min.Y+(box.Dy()-lineHeight)/2, text, legibleOn(l.colour(i)))
 		}

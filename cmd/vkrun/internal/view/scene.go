@@ -139,8 +139,9 @@ func (b *Buffer) surveyed() *survey {
 	if s.values.low > s.values.high {
 		s.values = span{}
 	}
-	largest := max(-s.differences.low, s.differences.high)
-	s.differences = span{-largest, largest}
+	if largest := max(-s.differences.low, s.differences.high); largest > 0 {
+		s.differences = span{-largest, largest}
+	}
 	b.survey = s
 	return s
 }
