@@ -74,7 +74,7 @@ func logSlack(f *format, x, _ float64) float64 {
 func waveSlack(f *format, x, _ float64) float64 {
 	switch f {
 	case double:
-		return math.Abs(x) * 0x1p-80
+		return min(math.Abs(x)*0x1p-80, 0x1p-51)
 	case float16:
 		return 0x1p-7 + math.Abs(x)*4*f.unit
 	}
@@ -212,9 +212,12 @@ func corners(fn func(x, y float64) float64, x, y approx, t float64) float64 {
 	return e
 }
 
+// atan2 keeps the sign of y, which math.Atan2 loses when y/x underflows.
+func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
+
 func atan2F(f *format, y, x, _ approx) approx {
-	t := math.Atan2(y.v, x.v)
-	e := corners(math.Atan2, y, x, t)
+	t := atan2(y.v, x.v)
+	e := corners(atan2, y, x, t)
 	if !signSure(y) && x.v <= x.e {
 		e = max(e, 2*math.Pi)
 	}
@@ -228,7 +231,7 @@ func atan2F(f *format, y, x, _ approx) approx {
 // pow is within a few ulps, where math.Pow errs by up to |y| of them.
 func pow(x, y float64) float64 {
 	t := math.Pow(x, y)
-	if t == 0 || !finite(t) || !finite(x) || !finite(y) || math.Abs(y) <= 8 {
+	if t == 0 || !finite(t) || !finite(x) || !finite(y) || math.Abs(y) <= 8 && math.Abs(x) >= double.minNormal {
 		return t
 	}
 	return math.Copysign(exp(y*log(math.Abs(x))), t)

@@ -253,23 +253,23 @@ func (t *timer) notes(ctx context.Context, s *Score) (notes []string, err error)
 	if i := slices.IndexFunc(t.launches, func(l *engine.Launch) bool { return l.Reshapable }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("-O2 would reshape the launch of @%s", t.launches[i].Kernel.SymName()))
 	}
-	if s.Samples < rounds {
-		notes = append(notes, fmt.Sprintf("only %d of the %d samples that a sound interval needs; raise --time", s.Samples, rounds))
+	if s.Samples < leastSamples {
+		notes = append(notes, "too few samples for an interval; raise --time")
 	}
 	// No API tells the size of the caches, so what they save is measured.
-	if t.options.Cold || !t.run.Device.Timestamps || t.replay.Bytes > t.probe.bytes/2 {
+	if t.options.Cold || !t.run.Device.Timestamps || t.replay.Bytes > t.probe.bytes/2 || leastSamples*s.Median > t.options.Time.Seconds()/5 {
 		return notes, nil
 	}
 	evict, err := t.probe.evict(ctx)
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := t.sample(ctx, bind.Repeat{Before: evict}, t.options.Time/20)
+	repeats, _, err := t.replay.Run(ctx, bind.Repeat{Count: leastSamples, Before: evict})
 	if err != nil {
 		return nil, err
 	}
 	const noticeable = 1.1
-	if cold := summarize(meanOf(repeats, nil)); cold.Min > noticeable*s.Median {
+	if cold := summarize(meanOf(repeats, nil)); cold.Min > noticeable*s.High {
 		notes = append(notes, fmt.Sprintf("the data (%s) fits in the cache; with --cold it takes about %s", bind.FormatBytes(t.replay.Bytes), FormatSeconds(cold.Median)))
 	}
 	return notes, nil

@@ -171,7 +171,7 @@ func (r *Result) row() []string {
 		}
 	}
 	row := []string{
-		name, FormatSeconds(r.Median), fmt.Sprintf("%.1f%%", 100*r.Spread()), FormatSeconds(r.Min), strconv.Itoa(r.Samples),
+		name, FormatSeconds(r.Median), r.SpreadText(), FormatSeconds(r.Min), strconv.Itoa(r.Samples),
 		optional(r.GB, figure), optional(r.GFlops, figure), strings.TrimSpace(optional(r.Share, percent) + " " + r.Bound),
 		optional(r.Submit, FormatSeconds), optional(r.Compile, FormatSeconds), optional(r.Checked, percent),
 	}

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ const (
 	// stretches of the run instead.
 	rounds     = 20
 	confidence = 0.95
+	// leastSamples is the fewest whose order can bound a median with that confidence.
+	leastSamples = 6
 	// tight is the interval's width, relative to the median, at which sampling may stop.
 	tight = 0.005
 
@@ -134,4 +137,12 @@ func (t Timing) sample() *benchmath.Sample {
 // Spread is the greater distance from the median to an end of its interval, relative to it.
 func (t Timing) Spread() float64 {
 	return max(t.High-t.Median, t.Median-t.Low) / max(t.Median, math.SmallestNonzeroFloat64)
+}
+
+// SpreadText is Spread as a percentage, or a dash if there are too few samples.
+func (t Timing) SpreadText() string {
+	if t.Samples < leastSamples {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*t.Spread())
 }

@@ -31,7 +31,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 			} else if c.Low <= r.Winner.High {
 				behind += " (tie)"
 			}
-			rows = append(rows, []string{c.Name, bench.FormatSeconds(c.Median), fmt.Sprintf("%.1f%%", 100*c.Spread()), behind, c.Code()})
+			rows = append(rows, []string{c.Name, bench.FormatSeconds(c.Median), c.SpreadText(), behind, c.Code()})
 		}
 		fmt.Fprintf(&out, "device  %s\n\n%s\n", r.Device, bench.Table(rows))
 	}
