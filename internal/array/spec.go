@@ -211,3 +211,29 @@ func (s *Spec) KeepsWidth() bool {
 	scalar, _ := Leaf(s.view.Elem)
 	return scalar != mlir.Index && !isPadded(scalar)
 }
+
+// Over returns the view, still without its buffer, that an argument of type t has
+// of so many bytes. Without sizes, the number of bytes settles one dynamic size.
+func Over(t, elem *mlir.Type, sizes []int64, bytes int64) (*reference.View, error) {
+	elements := bytes / int64(max(reference.ElemSize(elem), 1))
+	if t.Kind == mlir.KindMMAMatrix {
+		t = mlir.MemRefType(t.Shape, t.Elem, nil, nil)
+	}
+	var err error
+	if sizes == nil {
+		sizes, err = inferShape(t, elements, t.Layout == nil)
+	} else if slices.ContainsFunc(sizes, func(n int64) bool { return n < 0 }) {
+		err = fmt.Errorf("shape %s has a negative size", FormatShape(sizes))
+	}
+	if err != nil {
+		return nil, err
+	}
+	spec, err := newSpec(t, elem, sizes)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Bytes > bytes || spec.Bytes < bytes && t.Layout == nil {
+		return nil, fmt.Errorf("shape %s takes %d bytes, and the data has %d", FormatShape(sizes), spec.Bytes, bytes)
+	}
+	return spec.view, nil
+}

@@ -42,8 +42,10 @@ type launcher struct {
 	globals map[*mlir.Op]*reference.View
 	// outcomes has the tolerances of the entry's arguments, for --expect.
 	outcomes map[*reference.Buffer]*reference.Outcome
-	// resident holds the buffers that live on the device. With any, robust access is always on.
+	// resident holds the buffers that live on the device.
 	resident map[*reference.Buffer]bind.Resident
+	// alwaysRobust keeps every launch on the one device that those belong to.
+	alwaysRobust bool
 }
 
 // kernelState is what is kept of a kernel from one launch to the next.
@@ -273,7 +275,7 @@ func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch re
 // execute runs a plan. Unless the reference has seen every access of vkrun's own
 // code stay in bounds, the device has robust buffer access.
 func (l *launcher) execute(ctx context.Context, record *Launch, plan *bind.Plan, code *binary, outputs map[*reference.Buffer]bool) (result bind.Result, err error) {
-	robust := record.Checked < record.Workgroups || l.options.isForeign() || l.resident != nil
+	robust := record.Checked < record.Workgroups || l.options.isForeign() || l.alwaysRobust
 	d, err := l.session.open(ctx, device.Options{Selector: l.options.Device, Robust: robust})
 	if err != nil {
 		return result, err

@@ -176,9 +176,9 @@ func (o *Options) validate() error {
 	switch {
 	case o.Pipeline != "" && o.Compiler == "":
 		conflict = "--pipeline needs --compiler mlir-opt"
-	case o.isForeign() && isReference(o.Device):
+	case o.isForeign() && IsReference(o.Device):
 		conflict = "--device cpu runs the reference alone, so it cannot run the binary of --spirv or --compiler"
-	case o.Trace != nil && o.Check == CheckOff && !isReference(o.Device):
+	case o.Trace != nil && o.Check == CheckOff && !IsReference(o.Device):
 		conflict = "--trace lists the reference's values, and --check off does not run the reference"
 	default:
 		return nil

@@ -41,6 +41,8 @@ type Request struct {
 	Flags []string
 	// Small applies the --small values on any device.
 	Small bool
+	// FullSize applies them on none.
+	FullSize bool
 
 	// Stdout gets what the program prints, as it does. If nil, that goes to Report.Stdout.
 	Stdout io.Writer
@@ -200,7 +202,7 @@ func (l *launcher) load(ctx context.Context) (*mlir.Module, error) {
 		return nil, err
 	}
 	small := l.request.Small
-	if !small && all.has(flagSmall) {
+	if !small && !l.request.FullSize && all.has(flagSmall) {
 		if l.report.Device, err = l.session.info(ctx, device.Options{Selector: all.device()}); err != nil {
 			return nil, err
 		}

@@ -43,7 +43,8 @@ func (s *Session) Close() error {
 // referenceInfo describes what --device cpu runs on.
 var referenceInfo = device.Info{Selector: "cpu", Name: "CPU reference", API: device.Reference, Kind: "software", Software: true}
 
-func isReference(selector string) bool { return strings.EqualFold(selector, referenceInfo.Selector) }
+// IsReference reports whether a value of --device stands for the reference alone.
+func IsReference(selector string) bool { return strings.EqualFold(selector, referenceInfo.Selector) }
 
 // Info describes the device that a value of --device names, and opens it. The
 // empty selector is VKRUN_DEVICE, or else the best Vulkan device.
@@ -56,7 +57,7 @@ func (s *Session) Info(ctx context.Context, selector string) (device.Info, error
 
 // info describes a device. Unless it is open already, it is opened as the options say.
 func (s *Session) info(ctx context.Context, options device.Options) (device.Info, error) {
-	if isReference(options.Selector) {
+	if IsReference(options.Selector) {
 		return referenceInfo, nil
 	}
 	s.mu.Lock()

@@ -63,10 +63,12 @@ func environment(t *target.Target) string {
 			extensions, listed[extension] = append(extensions, extension), true
 		}
 	}
-	api := "Vulkan"
+	// For a target of 1.4 upstream lists every variable in the entry point, and then
+	// stamps the binary with the least version that it needs, which forbids that.
+	version, api := min(t.Version, target.V1_3), "Vulkan"
 	if t.Flavor == target.OpenCL {
 		api = "OpenCL"
 	}
 	return fmt.Sprintf("#spirv.target_env<#spirv.vce<v%s, [%s], [%s]>, api=%s, #spirv.resource_limits<subgroup_size = %d>>",
-		t.Version, strings.Join(capabilities, ", "), strings.Join(extensions, ", "), api, cmp.Or(t.Subgroup.Size, 32))
+		version, strings.Join(capabilities, ", "), strings.Join(extensions, ", "), api, cmp.Or(t.Subgroup.Size, 32))
 }

@@ -33,7 +33,7 @@ type Upstream struct {
 func DefaultPipeline(indexBits int) string {
 	index := fmt.Sprintf("{use-64bit-index=%t}", indexBits == 64)
 	return "builtin.module(gpu.module(" +
-		"convert-complex-to-standard,fold-memref-alias-ops,expand-strided-metadata,lower-affine,arith-expand," +
+		"inline{default-pipeline=cse},convert-complex-to-standard,fold-memref-alias-ops,expand-strided-metadata,lower-affine,arith-expand," +
 		"convert-math-to-spirv,convert-complex-to-spirv,convert-ub-to-spirv,convert-index-to-spirv" + index + ")," +
 		"convert-gpu-to-spirv" + index + "," +
 		"spirv.module(reconcile-unrealized-casts,spirv-lower-abi-attrs,spirv-update-vce))"

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// Kernel is a kernel that a Go program launches on values of its own. It keeps
+// its binaries from one launch to the next, and is not safe for concurrent use.
+type Kernel struct {
+	Op *mlir.Op
+	l  *launcher
+}
+
+// Load parses a source and picks its kernel. Launches have robust buffer access
+// and no timeout but that of their context.
+func (s *Session) Load(ctx context.Context, src Source, flags []string) (*Kernel, error) {
+	k := &Kernel{l: &launcher{session: s, request: Request{Source: src, Flags: flags, FullSize: true}, alwaysRobust: true}}
+	report := k.l.guarded(func() error {
+		module, err := k.l.load(ctx)
+		if err != nil {
+			return err
+		}
+		if k.Op, err = k.l.options.FindKernel(module); err != nil {
+			return err
+		}
+		k.l.options.Timeout = 0
+		return k.l.openDevice(ctx)
+	})
+	if report.Err != nil {
+		return nil, report.Err
+	}
+	return k, nil
+}
+
+// Call is one launch of a Kernel.
+type Call struct {
+	// Grid and Block, where zero, are what the source says.
+	Grid, Block Dims
+	Check       CheckMode
+	Args        []reference.Value
+	// Resident has the buffers that live on the session's robust device. It needs CheckOff.
+	Resident map[*reference.Buffer]bind.Resident
+}
+
+// Launch runs the kernel, and leaves the results in the arguments' buffers.
+func (k *Kernel) Launch(ctx context.Context, call Call) *Report {
+	l := k.l
+	return l.guarded(func() error {
+		l.report.Device, l.report.Entry = l.info, k.Op
+		l.options.Check, l.resident = call.Check, call.Resident
+		defer func() { l.resident = nil }()
+		block, _, err := compile.Block(k.Op, cmp.Or(call.Block, l.options.Block).ints(), "the launch")
+		if err != nil {
+			return err
+		}
+		grid := cmp.Or(call.Grid, l.options.Grid, knownGrid(k.Op), Dims{1, 1, 1})
+		return l.launch(ctx, nil, reference.Launch{Kernel: k.Op, Grid: grid.ints(), Block: block, DynamicShared: l.options.SharedMemory, Args: call.Args})
+	})
+}

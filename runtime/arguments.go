@@ -1,0 +1,209 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+type shaped struct {
+	data  any
+	sizes []int
+}
+
+// Shaped gives a slice or a *Buffer a shape, as an argument of [Kernel.Run].
+func Shaped(data any, sizes ...int) any { return shaped{data, slices.Clone(sizes)} }
+
+// hostMemory turns the arguments of one run into the engine's values.
+type hostMemory struct {
+	device *Device
+	// fetch says that buffers are brought to the host, where the reference can see them.
+	fetch bool
+
+	buffers  map[*Buffer]*reference.Buffer
+	resident map[*reference.Buffer]bind.Resident
+	slices   []*reference.View
+}
+
+func (m *hostMemory) values(ctx context.Context, kernel *mlir.Op, args []any) ([]reference.Value, error) {
+	params := kernel.Params()
+	if len(args) != len(params) {
+		return nil, fmt.Errorf("@%s takes %d arguments, and got %d", kernel.SymName(), len(params), len(args))
+	}
+	m.buffers, m.resident = map[*Buffer]*reference.Buffer{}, map[*reference.Buffer]bind.Resident{}
+	values := make([]reference.Value, len(args))
+	for i, param := range params {
+		var err error
+		if array.IsBuffer(param.Type) {
+			values[i].Type = param.Type
+			values[i].View, err = m.view(ctx, param, args[i])
+		} else {
+			values[i], err = scalars(param.Type, args[i])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("argument %d of @%s is %s: %w", i, kernel.SymName(), param.Type, public(err))
+		}
+	}
+	joinOverlapping(m.slices)
+	return values, nil
+}
+
+// scalars reads a number, a bool or a slice of them as --arg would read its text.
+func scalars(t *mlir.Type, arg any) (reference.Value, error) {
+	items := []reflect.Value{reflect.ValueOf(arg)}
+	if list := items[0]; list.Kind() == reflect.Slice && t.IsVector() {
+		items = nil
+		for i := range list.Len() {
+			items = append(items, list.Index(i))
+		}
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		switch {
+		case item.CanInt():
+			texts[i] = fmt.Sprint(item.Int())
+		case item.CanUint():
+			texts[i] = fmt.Sprint(item.Uint())
+		case item.CanFloat():
+			texts[i] = fmt.Sprint(item.Float())
+		case item.CanComplex():
+			texts[i] = fmt.Sprint(item.Complex())
+		case item.Kind() == reflect.Bool:
+			texts[i] = fmt.Sprint(item.Bool())
+		default:
+			return reference.Value{}, fmt.Errorf("it cannot take %T", arg)
+		}
+	}
+	spec, err := array.Parse(t, strings.Join(texts, ","), array.Context{})
+	if err != nil {
+		return reference.Value{}, err
+	}
+	return spec.Build(""), nil
+}
+
+func (m *hostMemory) view(ctx context.Context, param *mlir.Value, arg any) (*reference.View, error) {
+	var sizes []int64
+	if s, ok := arg.(shaped); ok {
+		arg, sizes = s.data, []int64{}
+		for _, n := range s.sizes {
+			sizes = append(sizes, int64(n))
+		}
+	}
+	data, kind, isSlice := bytesOf(arg)
+	memory, size := &reference.Buffer{Name: "%" + param.Name, Data: data}, int64(len(data))
+	if b, _ := arg.(*Buffer); b != nil {
+		var err error
+		if memory, err = m.memoryOf(ctx, b, memory.Name); err != nil {
+			return nil, err
+		}
+		kind, size = b.kind, b.size
+	} else if !isSlice {
+		return nil, fmt.Errorf("it takes a slice of numbers or a *Buffer, not %T", arg)
+	}
+	elem := cmp.Or(param.Type.Elem, typeOf(kind))
+	if !stores(kind, elem) {
+		return nil, fmt.Errorf("its elements cannot be %s", kind)
+	}
+	view, err := array.Over(param.Type, elem, sizes, size)
+	if errors.Is(err, array.ErrNoShape) {
+		return nil, fmt.Errorf("%w: wrap it in Shaped", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if view.Buffer = memory; isSlice {
+		m.slices = append(m.slices, view)
+	}
+	return view, nil
+}
+
+// typeOf returns the MLIR type that a kind of Go number stands for behind a pointer.
+func typeOf(kind reflect.Kind) *mlir.Type {
+	switch kind {
+	case reflect.Bool:
+		return mlir.I1
+	case reflect.Float32:
+		return mlir.F32
+	case reflect.Float64:
+		return mlir.F64
+	case reflect.Complex64:
+		return mlir.ComplexType(mlir.F32)
+	case reflect.Complex128:
+		return mlir.ComplexType(mlir.F64)
+	}
+	return mlir.IntType(8 * sizeOf(kind))
+}
+
+// stores reports whether a slice of a kind can hold the elements of a memref.
+func stores(kind reflect.Kind, elem *mlir.Type) bool {
+	have := typeOf(kind)
+	scalar, _ := array.Leaf(elem)
+	switch {
+	case have == elem || have == scalar:
+		return true
+	case scalar.IsFloat():
+		return scalar.Bits == 16 && kind == reflect.Uint16
+	}
+	return have.IsInt() && have != mlir.I1 && scalar.Bits != 1 && sizeOf(kind) == reference.ElemSize(scalar)
+}
+
+func (m *hostMemory) memoryOf(ctx context.Context, b *Buffer, name string) (*reference.Buffer, error) {
+	switch {
+	case b.closed.Load():
+		return nil, errClosed
+	case b.device != m.device:
+		return nil, errors.New("the buffer belongs to another device")
+	case m.buffers[b] != nil:
+		return m.buffers[b], nil
+	}
+	memory := &reference.Buffer{Name: name, Data: b.host}
+	m.buffers[b] = memory
+	switch {
+	case b.memory == nil:
+	case m.fetch:
+		memory.Data = make([]byte, b.size)
+		return memory, b.read(ctx, memory.Data)
+	default:
+		m.resident[memory] = bind.Resident{Buffer: b.memory, Bytes: b.size}
+	}
+	return memory, nil
+}
+
+// writeBack returns the buffers that were fetched to the device.
+func (m *hostMemory) writeBack(ctx context.Context) error {
+	for b, memory := range m.buffers {
+		if !m.fetch || b.memory == nil {
+			continue
+		}
+		if err := b.write(ctx, memory.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// joinOverlapping makes the views of slices that overlap share one buffer.
+func joinOverlapping(views []*reference.View) {
+	address := func(b *reference.Buffer) int64 { return int64(uintptr(unsafe.Pointer(unsafe.SliceData(b.Data)))) }
+	slices.SortStableFunc(views, func(a, b *reference.View) int { return cmp.Compare(address(a.Buffer), address(b.Buffer)) })
+	for i := 1; i < len(views); i++ {
+		joined, view := views[i-1].Buffer, views[i]
+		shift := address(view.Buffer) - address(joined)
+		if shift >= int64(len(joined.Data)) {
+			continue
+		}
+		// Both lie in one allocation, since they overlap.
+		length := max(int64(len(joined.Data)), shift+int64(len(view.Buffer.Data)))
+		joined.Data = unsafe.Slice(unsafe.SliceData(joined.Data), length)
+		view.Buffer, view.ByteShift = joined, shift
+	}
+}

@@ -1,0 +1,166 @@
+// Package runtime runs GPU kernels written in MLIR on a Go program's own data.
+//
+// [Open] a device, [Device.Load] a kernel from its source, and [Kernel.Run] it on
+// slices, which are copied to the device and back, or on a [Buffer], which stays
+// there. A launch can be checked against vkrun's CPU reference. The package
+// needs cgo; to compile without a device, use package compiler.
+//
+// # Concurrency
+//
+// Every function and method is safe for concurrent use. The runs of one Kernel
+// take turns, and so does all work on one device. A slice or a Buffer that a run
+// may write must not be used by anything else until the run has returned.
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/source"
+)
+
+// Errors of this package wrap these where they apply; test for them with errors.Is.
+// Any other error is in the source or the arguments, or is the context's.
+var (
+	// ErrDevice means no device, a feature or limit that it lacks, or a lost device.
+	ErrDevice = errors.New("device error")
+	// ErrFault means that a kernel has a fault, such as a data race or a failed assertion.
+	ErrFault = errors.New("the kernel has a fault")
+	// ErrMismatch means that a checked run's results differ from the reference's.
+	ErrMismatch = errors.New("the device differs from the reference")
+)
+
+var errClosed = errors.New("the device or the buffer is closed")
+
+// Options says which device to open. The zero value opens the one that the
+// environment variable VKRUN_DEVICE names, or else the best Vulkan device.
+type Options struct {
+	// Device is an index or part of a name from "vkrun devices", "opencl", or
+	// "cpu" for the reference alone.
+	Device string
+}
+
+// Device is an open device.
+type Device struct {
+	selector string
+	info     device.Info
+	session  *engine.Session
+	memory   device.Device // nil for the reference
+
+	// mu is held for reading by all that uses the device, and for writing by Close.
+	mu     sync.RWMutex
+	closed bool
+}
+
+// Open opens a device.
+func Open(ctx context.Context, options Options) (*Device, error) {
+	d := &Device{selector: cmp.Or(options.Device, os.Getenv("VKRUN_DEVICE")), session: engine.NewSession()}
+	var err error
+	if !engine.IsReference(d.selector) {
+		if d.memory, err = d.session.Device(ctx, device.Options{Selector: d.selector, Robust: true}); err != nil {
+			return nil, public(err)
+		}
+	}
+	if d.info, err = d.session.Info(ctx, d.selector); err != nil {
+		return nil, errors.Join(public(err), d.session.Close())
+	}
+	return d, nil
+}
+
+// Name returns the device's name.
+func (d *Device) Name() string { return d.info.Name }
+
+// Close frees the device with its buffers and kernels, once the calls that use
+// it have returned. Closing it twice is harmless.
+func (d *Device) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+	return public(d.session.Close())
+}
+
+// use runs work while the device is open.
+func (d *Device) use(ctx context.Context, work func() error) error {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if d.closed {
+		return errClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return public(work())
+}
+
+// public keeps vkrun's own error types out of the API.
+func public(err error) error {
+	d, ok := errors.AsType[*diag.Diagnostic](err)
+	if !ok {
+		return err
+	}
+	e := &failure{text: d.Error()}
+	for _, cause := range []error{context.Canceled, context.DeadlineExceeded} {
+		if errors.Is(d, cause) {
+			e.cause = cause
+		}
+	}
+	if e.cause == nil && d.Kind == diag.Device {
+		e.cause = ErrDevice
+	}
+	return e
+}
+
+// failure is an error with its own text, that stands for one of the package's.
+type failure struct {
+	text  string
+	cause error
+}
+
+func (f *failure) Error() string { return f.text }
+func (f *failure) Unwrap() error { return f.cause }
+
+// LoadOptions says which kernel to load. The zero value works for a source with
+// one kernel. The source's "// vkrun:" lines supply defaults for -D, --grid,
+// --block and the compiler's flags, as they do on the command line.
+type LoadOptions struct {
+	// Filename names the source in messages.
+	Filename string
+	// Kernel is "name" or "module::name".
+	Kernel string
+	// Defines has the value of each ${NAME} in the source.
+	Defines map[string]string
+}
+
+// Load parses and verifies a kernel. It is compiled when it is first run, for
+// that launch, and again when a launch needs other code.
+func (d *Device) Load(ctx context.Context, mlirText string, options LoadOptions) (*Kernel, error) {
+	name := cmp.Or(options.Filename, "input.mlir")
+	text, err := source.Decode(name, []byte(mlirText))
+	if err != nil {
+		return nil, err
+	}
+	flags := []string{"--device", d.selector, "--compiler", "vkrun"}
+	if options.Kernel != "" {
+		flags = append(flags, "--kernel", options.Kernel)
+	}
+	for _, define := range slices.Sorted(maps.Keys(options.Defines)) {
+		flags = append(flags, "-D", define+"="+options.Defines[define])
+	}
+	k := &Kernel{device: d, turn: make(chan struct{}, 1)}
+	err = d.use(ctx, func() (err error) {
+		k.kernel, err = d.session.Load(ctx, engine.Source{Name: name, Text: text}, flags)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
