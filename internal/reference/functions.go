@@ -231,7 +231,7 @@ func atan2F(f *format, y, x, _ approx) approx {
 // pow is within a few ulps, where math.Pow errs by up to |y| of them.
 func pow(x, y float64) float64 {
 	t := math.Pow(x, y)
-	if t == 0 || !finite(t) || !finite(x) || !finite(y) || math.Abs(y) <= 8 && math.Abs(x) >= double.minNormal {
+	if t == 0 || !finite(t) || !finite(x) || !finite(y) || x == 0 || math.Abs(y) <= 8 && math.Abs(x) >= double.minNormal {
 		return t
 	}
 	return math.Copysign(exp(y*log(math.Abs(x))), t)
