@@ -37,6 +37,8 @@ has_driver() {
 present() {
 	case $1 in
 	compiler) has_headers stdlib.h ;;
+	certificates) [ "$(uname)" != Linux ] || [ -n "${SSL_CERT_FILE:-}${SSL_CERT_DIR:-}" ] ||
+		exists /etc/ssl/certs/*.crt /etc/ssl/*.pem /etc/pki/tls/certs/*.crt ;;
 	loader) has_library libvulkan.so.1 || has_library libvulkan.1.dylib ;;
 	driver) has_driver ;;
 	validation) exists /usr/share/vulkan/explicit_layer.d/*validation* /usr/local/share/vulkan/explicit_layer.d/*validation* \
@@ -55,6 +57,7 @@ present() {
 packages() {
 	awk -F ' *[|] *' -v need="$1" -v column="$column" '$1 == need { print $column }' <<-'TABLE'
 		compiler | gcc libc6-dev | gcc glibc-devel | gcc |
+		certificates | ca-certificates | ca-certificates | ca-certificates |
 		loader | libvulkan1 | vulkan-loader | vulkan-icd-loader | vulkan-loader
 		driver | mesa-vulkan-drivers | mesa-vulkan-drivers | vulkan-swrast | molten-vk
 		validation | vulkan-validationlayers | vulkan-validation-layers | vulkan-validation-layers | vulkan-validationlayers
@@ -98,16 +101,17 @@ offered() {
 	[ $# -gt 0 ] && { [ "$manager" != apt-get ] || apt-cache show "$@" >/dev/null 2>&1; }
 }
 
-needs=
+# Every task builds, and Go fetches its modules over HTTPS.
+needs="compiler certificates"
 check=false
 for task; do
 	case $task in
 	--check) check=true ;;
-	build) needs="$needs compiler" ;;
-	run) needs="$needs compiler loader driver" ;;
-	viewer) needs="$needs compiler window-headers" ;;
-	test) needs="$needs compiler loader driver validation spirv-val glslangValidator mlir" ;;
-	lint) needs="$needs compiler window-headers shellcheck" ;;
+	build) ;;
+	run) needs="$needs loader driver" ;;
+	viewer) needs="$needs window-headers" ;;
+	test) needs="$needs loader driver validation spirv-val glslangValidator mlir" ;;
+	lint) needs="$needs window-headers shellcheck" ;;
 	ci) needs="$needs opencl hip display python3" ;;
 	*) say "unknown task $task" && exit 2 ;;
 	esac
