@@ -24,8 +24,10 @@ type Module struct {
 type Op struct {
 	Code Code
 	// ID numbers the ops of a module densely, in source order.
-	ID       int
-	Pos      diag.Pos
+	ID  int
+	Pos diag.Pos
+	// Loc is the text of the op's loc(...), if it has one; see Origin.
+	Loc      string
 	Operands []*Value
 	Results  []*Value
 	// Attrs holds properties and discardable attributes alike, sorted by name.

@@ -72,7 +72,7 @@ func (p *parser) op() {
 		}
 		results = st.assemble()
 	}
-	p.skipLocation()
+	st.op.Loc = p.location()
 	normalize(st.op, def)
 	st.op.addResults(results)
 	p.nameResults(st.names, def.name, st.op.Results)

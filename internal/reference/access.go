@@ -28,6 +28,9 @@ type site struct {
 	elemSize int64
 	// memory is what it touches, or nil if that is only known as it runs.
 	memory *memory
+	// shared holds the low bits of a lane's number that do not tell accessors apart:
+	// which lane moves an element of a matrix is not defined, so the subgroup does.
+	shared uint16
 	// update is an atomic's operation if that commutes, and observed is set if its result is used.
 	update   string
 	observed bool

@@ -20,7 +20,7 @@ func init() {
 // cooperate notes that the current op involves other invocations, and returns the launch.
 func (t *translator) cooperate() *launchRun {
 	r := t.kernel()
-	r.cooperative, t.effects.intricate = true, true
+	r.cooperative, t.effects.intricate, t.effects.cooperates = true, true, true
 	return r
 }
 

@@ -18,6 +18,8 @@ type effects struct {
 	prints         bool
 	// intricate code loops, calls or cooperates, and so cannot be tried on the side.
 	intricate bool
+	// cooperates is set by barriers and collective ops.
+	cooperates bool
 }
 
 func (e *effects) add(other *effects) {
@@ -27,6 +29,7 @@ func (e *effects) add(other *effects) {
 	e.storesAnywhere = e.storesAnywhere || other.storesAnywhere
 	e.prints = e.prints || other.prints
 	e.intricate = e.intricate || other.intricate
+	e.cooperates = e.cooperates || other.cooperates
 }
 
 // store adds a store to m, or to any memory if m is nil.

@@ -10,7 +10,8 @@ import (
 // Branches run as written: each lane holds the block that it is to run next.
 // Blocks take turns in a weak topological order, in which a loop is finished
 // before anything that follows it starts, so that lanes which parted meet again
-// at the first barrier or collective op that they all reach.
+// at the first barrier or collective op that they all reach. An irreducible
+// graph has no such order: there, lanes wait at those ops while any other can move.
 
 // exited is the next block of a lane that has left the region.
 const exited = ^uint64(0)
@@ -29,6 +30,18 @@ type component struct {
 type graphRun struct {
 	next   regID
 	blocks []step
+	// meeting tells, by index, the blocks at which lanes wait for the rest.
+	meeting []bool
+}
+
+// pass is one execution of a graph by some lanes.
+type pass struct {
+	*graphRun
+	w       *worker
+	entered lanes
+	// moves counts the blocks run, and stuck is set when only waiting lanes are left.
+	moves int
+	stuck bool
 }
 
 // graph translates a region of several blocks whose entry has its arguments bound.
@@ -36,7 +49,7 @@ func (t *translator) graph(r *mlir.Region, resultTypes []*mlir.Type) []regID {
 	t.pinned++
 	defer func() { t.pinned-- }()
 	results, b := t.tempsFor(resultTypes...), t.newBranch()
-	g := &graphRun{next: t.temp(), blocks: make([]step, len(r.Blocks))}
+	g := &graphRun{next: t.temp(), blocks: make([]step, len(r.Blocks)), meeting: make([]bool, len(r.Blocks))}
 	reachable := reversePostorder(r.Entry())
 	for _, block := range reachable[1:] {
 		t.bind(block.Args, t.tempsFor(mlir.TypesOf(block.Args)...)...)
@@ -44,17 +57,27 @@ func (t *translator) graph(r *mlir.Region, resultTypes []*mlir.Type) []regID {
 	b.effects = t.effectsOf(func() {
 		t.effects.intricate = true
 		for _, block := range reachable {
-			g.blocks[block.Index] = t.collect(func() {
-				t.statements(block)
-				t.terminator(block.Terminator(), g.next, results, b)
-			})
+			g.meeting[block.Index] = t.effectsOf(func() {
+				g.blocks[block.Index] = t.collect(func() {
+					t.statements(block)
+					t.terminator(block.Terminator(), g.next, results, b)
+				})
+			}).cooperates
 		}
 	})
-	order := components(reachable)
+	order, reducible := components(reachable)
+	if reducible {
+		clear(g.meeting)
+	}
 	t.emit(2, func(w *worker, ls lanes) {
 		b.begin(w, ls)
 		fill(w.reg(g.next).bits, ls, 0)
-		g.run(w, order, ls)
+		p := pass{graphRun: g, w: w, entered: ls}
+		for p.run(order, ls); !reducible && p.remaining() > 0; {
+			before := p.moves
+			p.run(order, ls)
+			p.stuck = p.moves == before
+		}
 		b.end(w, ls, results)
 	})
 	return results
@@ -105,41 +128,52 @@ func (t *translator) terminator(op *mlir.Op, next regID, results []regID, b *bra
 	}
 }
 
-func (g *graphRun) run(w *worker, order []component, ls lanes) {
+// remaining returns how many lanes have yet to leave the graph.
+func (p *pass) remaining() int {
+	next, n := p.w.reg(p.next).bits, 0
+	for _, l := range p.entered {
+		if next[l] != exited && !p.w.stopped[l] {
+			n++
+		}
+	}
+	return n
+}
+
+func (p *pass) run(order []component, ls lanes) {
 	for i := range order {
 		if c := &order[i]; c.loop {
-			g.runLoop(w, c, ls)
+			p.runLoop(c, ls)
 		} else {
-			g.runBlock(w, c.block, ls)
+			p.runBlock(c.block, ls)
 		}
 	}
 }
 
-func (g *graphRun) runBlock(w *worker, b *mlir.Block, ls lanes) {
-	next, here := w.reg(g.next).bits, w.borrow()
+func (p *pass) runBlock(b *mlir.Block, ls lanes) {
+	next, here := p.w.reg(p.next).bits, p.w.borrow()
 	for _, l := range ls {
 		if next[l] == uint64(b.Index) {
 			here = append(here, l)
 		}
 	}
-	if len(here) > 0 {
-		g.blocks[b.Index](w, here)
+	if len(here) > 0 && (!p.meeting[b.Index] || p.stuck || len(here) >= p.remaining()) {
+		p.moves, p.stuck = p.moves+1, false
+		p.blocks[b.Index](p.w, here)
 	}
-	w.release(here)
+	p.w.release(here)
 }
 
-func (g *graphRun) runLoop(w *worker, c *component, ls lanes) {
-	next, inside := w.reg(g.next).bits, append(w.borrow(), ls...)
+func (p *pass) runLoop(c *component, ls lanes) {
+	next, inside := p.w.reg(p.next).bits, append(p.w.borrow(), ls...)
 	header := uint64(c.block.Index)
-	for {
+	for before := -1; before != p.moves; {
+		before = p.moves
 		inside = slices.DeleteFunc(inside, func(l uint16) bool { return next[l] != header && !c.members[next[l]] })
-		if inside = w.iterate(c.block.Terminator(), inside); len(inside) == 0 {
-			break
-		}
-		g.runBlock(w, c.block, inside)
-		g.run(w, c.rest, inside)
+		inside = p.w.iterate(c.block.Terminator(), inside)
+		p.runBlock(c.block, inside)
+		p.run(c.rest, inside)
 	}
-	w.release(inside)
+	p.w.release(inside)
 }
 
 // reversePostorder returns the blocks that can be reached from start.
@@ -164,7 +198,7 @@ func reversePostorder(start *mlir.Block) []*mlir.Block {
 // components groups blocks, given in reverse postorder, into loops. A loop is a
 // strongly connected set, found by walking edges backwards from its first
 // block; without that block, the set is grouped again.
-func components(blocks []*mlir.Block) []component {
+func components(blocks []*mlir.Block) (order []component, reducible bool) {
 	rank := make(map[*mlir.Block]int, len(blocks)) // of the blocks not yet grouped
 	predecessors := map[*mlir.Block][]*mlir.Block{}
 	for i, b := range blocks {
@@ -174,7 +208,7 @@ func components(blocks []*mlir.Block) []component {
 		}
 	}
 	grouped := make([]bool, len(blocks))
-	var order []component
+	reducible = true
 	for i, header := range blocks {
 		if grouped[i] {
 			continue
@@ -195,9 +229,14 @@ func components(blocks []*mlir.Block) []component {
 				c.members[uint64(b.Index)] = true
 			}
 			slices.SortFunc(set, func(a, b *mlir.Block) int { return rank[a] - rank[b] })
-			c.rest = components(set[1:])
+			var inner bool
+			c.rest, inner = components(set[1:])
+			for _, b := range set[1:] {
+				inner = inner && !slices.ContainsFunc(predecessors[b], func(from *mlir.Block) bool { return !c.members[uint64(from.Index)] })
+			}
+			reducible = reducible && inner
 		}
 		order = append(order, c)
 	}
-	return order
+	return order, reducible
 }

@@ -198,7 +198,7 @@ func (w *worker) loadDevice(s *site, m *memory, delta int64, ls lanes, d *reg) {
 		x.mark = max(x.mark, doubt)
 		d.set(l, x)
 		for k := i; k < i+span && !w.ghost; k++ {
-			c.read(k, l)
+			c.read(k, l&^s.shared)
 		}
 	}
 	c.close()
@@ -217,7 +217,7 @@ func (w *worker) storeDevice(s *site, m *memory, delta int64, ls lanes, r *reg) 
 		x := w.output(s, m, l, r.get(l))
 		unchanged, joins := s.read(m.data, at) == x.bits, false
 		for k := i; k < i+span; k++ {
-			joins = c.write(k, l, unchanged).joins
+			joins = c.write(k, l&^s.shared, unchanged).joins
 		}
 		if joins {
 			c.page.blend(x, i, span)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/vkrun/vkrun/internal/mlir"
 )
@@ -32,10 +33,10 @@ func (r Record) Text() string {
 
 // assertionPlace returns where a cf.assert says that it comes from.
 func assertionPlace(op *mlir.Op) (file string, line int, function string) {
-	if op.Pos.IsValid() {
+	if file, line, function = op.Origin(); file == "" && op.Pos.IsValid() {
 		file, line = op.Pos.File.Name, op.Pos.Line()
 	}
-	if fn := op.Enclosing(mlir.GPUFunc, mlir.FuncFunc); fn != nil {
+	if fn := op.Enclosing(mlir.GPUFunc, mlir.FuncFunc); function == "" && fn != nil {
 		function = fn.SymName()
 	}
 	return file, line, function
@@ -58,7 +59,9 @@ func FormatScalar(t *mlir.Type, bits uint64) string {
 const maxFieldWidth = 4096
 
 // conversionSyntax matches flags, width, precision, OpenCL's vector length, size and verb.
-var conversionSyntax = regexp.MustCompile(`%([-+ #0]*)(\*|\d*)(\.\*|\.\d*)?(?:v\d+)?(hh|hl|h|ll|l|j|z|t|L)?([diuoxXcpfFeEgGaA%])`)
+var conversionSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%([-+ #0]*)(\*|\d*)(\.\*|\.\d*)?(?:v\d+)?(hh|hl|h|ll|l|j|z|t|L)?([diuoxXcpfFeEgGaA%])`)
+})
 
 // conversion is one % directive of a format.
 type conversion struct {
@@ -79,8 +82,8 @@ func Printf(format string, args []Value) string {
 		}
 		return int(max(-maxFieldWidth, min(n, maxFieldWidth)))
 	}
-	return conversionSyntax.ReplaceAllStringFunc(format, func(text string) string {
-		m := conversionSyntax.FindStringSubmatch(text)
+	return conversionSyntax().ReplaceAllStringFunc(format, func(text string) string {
+		m := conversionSyntax().FindStringSubmatch(text)
 		if m[5] == "%" {
 			return "%"
 		}

@@ -140,11 +140,11 @@ func (w *worker) scanCells(s *site, m *scratch, delta int64, ls lanes) (marks ma
 	for _, l := range ls {
 		cell := (addrs[l] + delta) >> shift
 		marks |= m.marks[cell]
-		c := &m.races[cell]
+		c, accessor := &m.races[cell], l&^s.shared
 		if c.write >= recent {
-			w.checkRead(touch{s, m.memory, cell, l}, w.unpack(c))
+			w.checkRead(touch{s, m.memory, cell, accessor}, w.unpack(c))
 		}
-		c.remember(now|uint64(l), recent)
+		c.remember(now|uint64(accessor), recent)
 	}
 	return marks
 }
@@ -164,7 +164,7 @@ func (w *worker) storeScratch(s *site, m *scratch, delta int64, ls lanes, r *reg
 		if m.races != nil {
 			unchanged := s.read(m.bytes, at) == x.bits
 			for k := cell; k < cell+span; k++ {
-				joins = w.recordWrite(s, m, k, l, unchanged).joins
+				joins = w.recordWrite(s, m, k, l&^s.shared, unchanged).joins
 			}
 		}
 		if joins {
