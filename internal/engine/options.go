@@ -113,6 +113,6 @@ func (d Dims) Count() int64 { return d[0] * d[1] * d[2] }
 func (d Dims) ints() [3]int { return [3]int{int(d[0]), int(d[1]), int(d[2])} }
 
 // FormatID writes the id of a workgroup or an invocation.
-func FormatID(id [3]int) string { return fmt.Sprintf("(%d, %d, %d)", id[0], id[1], id[2]) }
+func FormatID(id [3]int) string { return fmt.Sprintf("(%d,%d,%d)", id[0], id[1], id[2]) }
 
 func dimsOf(sizes [3]int) Dims { return Dims{int64(sizes[0]), int64(sizes[1]), int64(sizes[2])} }

@@ -25,18 +25,30 @@ var ErrUpstream = errors.New("upstream cannot lower")
 type Upstream struct {
 	// Dir holds mlir-opt and mlir-translate; if empty they are looked for.
 	Dir string
-	// Pipeline replaces DefaultPipeline.
+	// Pipeline replaces the default passes, and must leave a spirv.module.
 	Pipeline string
 }
 
-// DefaultPipeline returns the passes that take a kernel to the spirv dialect.
-func DefaultPipeline(indexBits int) string {
-	index := fmt.Sprintf("{use-64bit-index=%t}", indexBits == 64)
-	return "builtin.module(gpu.module(" +
-		"inline{default-pipeline=cse},convert-complex-to-standard,fold-memref-alias-ops,expand-strided-metadata,lower-affine,arith-expand," +
-		"convert-math-to-spirv,convert-complex-to-spirv,convert-ub-to-spirv,convert-index-to-spirv" + index + ")," +
-		"convert-gpu-to-spirv" + index + "," +
-		"spirv.module(reconcile-unrealized-casts,spirv-lower-abi-attrs,spirv-update-vce))"
+// pipelines returns the pipelines to try, in order. The second default is the
+// conversion that upstream's own Vulkan tests use: it takes more ops, but has
+// only 32-bit indices and is missing from builds without test passes.
+func (u Upstream) pipelines(indexBits int) []string {
+	const (
+		prepare = "inline{default-pipeline=cse},symbol-dce,fold-memref-alias-ops,expand-strided-metadata,lower-affine,arith-expand,convert-math-to-spirv"
+		finish  = "spirv.module(reconcile-unrealized-casts,spirv-lower-abi-attrs,spirv-update-vce)"
+	)
+	switch {
+	case strings.HasPrefix(u.Pipeline, "builtin.module("):
+		return []string{u.Pipeline}
+	case u.Pipeline != "":
+		return []string{"builtin.module(" + u.Pipeline + ")"}
+	case indexBits == 64:
+		return []string{"builtin.module(gpu.module(" + prepare + "),convert-gpu-to-spirv{use-64bit-index=true}," + finish + ")"}
+	}
+	return []string{
+		"builtin.module(gpu.module(" + prepare + "),convert-gpu-to-spirv," + finish + ")",
+		"builtin.module(gpu.module(canonicalize," + prepare + "),test-convert-to-spirv{convert-gpu-modules=true}," + finish + ")",
+	}
 }
 
 // Compile lowers one kernel for a block size and a target.
@@ -53,38 +65,41 @@ func (u Upstream) Compile(ctx context.Context, kernel *mlir.Op, block [3]int, t 
 	if err != nil {
 		return nil, diag.From(err, diag.Internal)
 	}
-	pipeline := cmp.Or(u.Pipeline, DefaultPipeline(indexBits))
-	if !strings.HasPrefix(pipeline, "builtin.module(") {
-		pipeline = "builtin.module(" + pipeline + ")"
-	}
-	cannot := func(err error) error {
-		if ctx.Err() != nil {
-			return fmt.Errorf("upstream's tools were still running: %w", ctx.Err())
+	var first error
+	for _, pipeline := range u.pipelines(indexBits) {
+		binary, err := lower(ctx, opt, translate, text, pipeline)
+		if err == nil {
+			return binary, nil
 		}
-		return diag.Errorf(kernel.Pos, diag.Input, "%w @%s", ErrUpstream, kernel.SymName()).Note(diag.Pos{}, "%v", err)
+		first = cmp.Or(first, err)
 	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("upstream's tools were still running: %w", ctx.Err())
+	case u.Pipeline != "" && strings.Contains(first.Error(), "registered pass"):
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--pipeline: %w", first)
+	}
+	return nil, diag.Errorf(kernel.Pos, diag.Input, "%w @%s", ErrUpstream, kernel.SymName()).Note(diag.Pos{}, "%s", diag.From(first, diag.Input).Message)
+}
+
+func lower(ctx context.Context, opt, translate, text, pipeline string) (*Binary, error) {
 	lowered, err := runTool(ctx, []byte(text), opt, "--pass-pipeline="+pipeline, "--mlir-print-local-scope")
-	if err != nil && u.Pipeline != "" && strings.Contains(err.Error(), "registered pass") {
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--pipeline: %w", err)
-	} else if err != nil {
-		return nil, cannot(err)
+	if err != nil {
+		return nil, err
 	}
 	module, found := cutSPIRVModule(lowered)
 	if !found {
-		return nil, cannot(errors.New("the pipeline left no spirv.module"))
+		return nil, errors.New("the pipeline left no spirv.module")
 	}
 	data, err := runTool(ctx, module, translate, "--no-implicit-module", "--serialize-spirv")
 	if err != nil {
-		return nil, cannot(err)
+		return nil, err
 	}
 	binary, err := Read("upstream's binary", data)
-	if err == nil {
-		err = binary.Validate(ctx)
-	}
 	if err != nil {
-		return nil, cannot(errors.New(diag.From(err, diag.Input).Message))
+		return nil, err
 	}
-	return binary, nil
+	return binary, binary.Validate(ctx)
 }
 
 // find looks for a tool on PATH, and then in the newest of Debian's folders for LLVM.

@@ -145,7 +145,7 @@ func verdict(r *engine.Report) string {
 	case r.Status == engine.Fault:
 		return count(int64(len(r.Findings)), "fault") + " in the source"
 	case t.Failed > 0:
-		text := "the device differs from the reference"
+		text := subject(r) + " differs from the reference"
 		if t.Elements.Mismatches > 0 {
 			text += " in " + count(t.Elements.Mismatches, "element")
 		}
@@ -161,9 +161,20 @@ func verdict(r *engine.Report) string {
 	return agreement(r)
 }
 
+// subject names what was held against the reference.
+func subject(r *engine.Report) string {
+	switch o := r.Program.Options; {
+	case o.SPIRV != nil:
+		return o.SPIRV.Value
+	case o.Compiler != "":
+		return "upstream's binary"
+	}
+	return "the device"
+}
+
 func agreement(r *engine.Report) string {
 	t := r.Total
-	text := "the device agrees with the reference"
+	text := subject(r) + " agrees with the reference"
 	switch {
 	case t.Workgroups == 0:
 		return "no kernel ran"
@@ -210,8 +221,11 @@ func timing(r *engine.Report) string {
 	if !r.Device.Timestamps {
 		text = Duration(t.Device) + " from submission to completion"
 	}
-	if t.Bytes > 0 {
-		text += ", " + threeDigits(float64(t.Bytes)/t.Device.Seconds()/1e9) + " GB/s"
+	if rate := float64(t.Bytes) / t.Device.Seconds() / 1e9; rate >= 0.001 {
+		text += ", " + threeDigits(rate) + " GB/s"
+	}
+	if r.Device.Software {
+		text += " (the driver may compile in this time; vkrun bench leaves that out)"
 	}
 	return text
 }
