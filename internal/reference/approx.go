@@ -151,6 +151,9 @@ func larger(x, y approx) approx {
 	if reach := y.e - (x.v - y.v); reach > e || !finite(y.e) {
 		e = min(reach, y.e)
 	}
+	if math.Abs(x.v) <= x.e && math.Abs(y.v) <= y.e {
+		e = max(e, x.v-y.v) // subnormals may compare as zeros, and yet be passed on whole
+	}
 	if math.IsNaN(e) {
 		e = infinite
 	}

@@ -99,7 +99,7 @@ var instructions = [math.MaxUint8 + 1]instruction{
 	core.Trunc:    {op: spv.OpUConvert},
 	core.ZExt:     {op: spv.OpUConvert},
 	core.SExt:     {op: spv.OpSConvert},
-	core.FConvert: {op: spv.OpFConvert},
+	core.FConvert: {op: spv.OpFConvert, rounds: true}, // or Mesa drops a narrowing that is widened again
 	core.FToS:     {op: spv.OpConvertFToS},
 	core.FToU:     {op: spv.OpConvertFToU},
 	core.SToF:     {op: spv.OpConvertSToF},
@@ -166,7 +166,9 @@ func (f *function) resize(op *core.Op) id {
 	if op.Imm != core.NearestEven || op.Args[0].Type == core.Bool || op.Result().Type == core.Bool {
 		f.illegal("such conversion from %s to %s", op.Args[0].Type, op.Result().Type)
 	}
-	return f.emit(instructions[op.Code].op, f.storedType(op.Result().Type), f.storedValue(op.Args[0]))
+	result := f.emit(instructions[op.Code].op, f.storedType(op.Result().Type), f.storedValue(op.Args[0]))
+	f.keepRounding(op, result)
+	return result
 }
 
 // narrowConstant makes a constant of a type that the target can only store.

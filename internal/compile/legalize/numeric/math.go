@@ -217,9 +217,9 @@ func sqrt(x value) value { return x.op(core.Sqrt).except(x.lt(0), nan) }
 
 // extremum is Minimum or Maximum: a NaN wins, and −0 is less than +0.
 func (e expander) extremum(maximum bool, x, y value) value {
-	plain, loses, merge := core.MinNum, int64(core.Greater), core.Or
+	plain, loses := core.MinNum, int64(core.Greater)
 	if maximum {
-		plain, loses, merge = core.MaxNum, core.Less, core.And
+		plain, loses = core.MaxNum, core.Less
 	}
 	if x.IsConst() {
 		x, y = y, x
@@ -232,7 +232,11 @@ func (e expander) extremum(maximum bool, x, y value) value {
 	}
 	v := e.native(plain, x, y)
 	if !e.flags.Has(core.NoSignedZero) {
-		v = v.except(x.eq(y), x.withTop(x.top().op(merge, y.top())))
+		ifNegative, ifPositive := x, y
+		if maximum {
+			ifNegative, ifPositive = y, x
+		}
+		v = v.except(x.eq(y), x.hasSignBit().choose(ifNegative, ifPositive))
 	}
 	if !e.flags.Has(core.NoNaN) {
 		v = v.except(x.compare(core.Unordered, y), nan)
