@@ -31,6 +31,7 @@ type site struct {
 	// shared holds the low bits of a lane's number that do not tell accessors apart:
 	// which lane moves an element of a matrix is not defined, so the subgroup does.
 	shared uint16
+	matrix bool
 	// update is an atomic's operation if that commutes, and observed is set if its result is used.
 	update   string
 	observed bool
@@ -148,7 +149,7 @@ func (t *translator) emitAccess(a *access, cost int, results []regID, transfer f
 	}
 	inputs := append(a.ref.flat(), a.indices...)
 	visit := func(w *worker, m *memory, ls lanes) {
-		if m.class == privateMemory {
+		if m.class == privateMemory && !m.inRegisters {
 			for _, l := range ls {
 				w.addrs[l] += int64(l) * m.footprint()
 			}
@@ -300,20 +301,26 @@ func (a *access) reportIndex(w *worker, l uint16, m *memory, dim int) {
 	})
 }
 
-// load emits the reading of consecutive scalars into the given registers.
-func (t *translator) load(a *access, to []regID) {
-	t.emitAccess(a, 4*len(to), to, func(w *worker, m *memory, ls lanes) {
-		for i, id := range to {
-			w.read(a.site, m, int64(i)*a.size, ls, w.reg(id))
+// transfer emits the loading of consecutive scalars into some registers, or their storing.
+func (t *translator) transfer(a *access, regs []regID) {
+	cost, results := 10, []regID(nil)
+	if a.kind == loading {
+		cost, results = 5, regs
+	}
+	if a.memory != nil && a.memory.class == privateMemory {
+		cost = 1
+	}
+	t.emitAccess(a, cost*len(regs), results, func(w *worker, m *memory, ls lanes) {
+		if m.inRegisters {
+			w.moveArray(a.kind, w.scratch[m.id], ls, regs)
+			return
 		}
-	})
-}
-
-// store emits the writing of consecutive scalars.
-func (t *translator) store(a *access, from []regID) {
-	t.emitAccess(a, 12*len(from), nil, func(w *worker, m *memory, ls lanes) {
-		for i, id := range from {
-			w.write(a.site, m, int64(i)*a.size, ls, w.reg(id))
+		for i, id := range regs {
+			if a.kind == loading {
+				w.read(a.site, m, int64(i)*a.size, ls, w.reg(id))
+			} else {
+				w.write(a.site, m, int64(i)*a.size, ls, w.reg(id))
+			}
 		}
 	})
 }
@@ -352,7 +359,7 @@ func (t *translator) elementAccess(kind siteKind, v *mlir.Value, indices []regID
 // loadElement returns the registers of an element of a memref value.
 func (t *translator) loadElement(v *mlir.Value, indices []regID) []regID {
 	ids := t.tempsFor(v.Type.Elem)
-	t.load(t.elementAccess(loading, v, indices), ids)
+	t.transfer(t.elementAccess(loading, v, indices), ids)
 	return ids
 }
 
@@ -385,6 +392,6 @@ func init() {
 		t.result(t.loadElement(op.Operands[0], t.regsOf(op.Operands[1:]...))...)
 	}, mlir.MemRefLoad, mlir.TensorExtract)
 	define(func(t *translator, op *mlir.Op) {
-		t.store(t.elementAccess(storing, op.Operands[1], t.regsOf(op.Operands[2:]...)), t.operand(0))
+		t.transfer(t.elementAccess(storing, op.Operands[1], t.regsOf(op.Operands[2:]...)), t.operand(0))
 	}, mlir.MemRefStore)
 }

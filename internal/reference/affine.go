@@ -15,7 +15,7 @@ func init() {
 		t.result(t.loadElement(op.Operands[0], t.applyMap("map", op.Operands[1:]))...)
 	}, mlir.AffineLoad)
 	define(func(t *translator, op *mlir.Op) {
-		t.store(t.elementAccess(storing, op.Operands[1], t.applyMap("map", op.Operands[2:])), t.operand(0))
+		t.transfer(t.elementAccess(storing, op.Operands[1], t.applyMap("map", op.Operands[2:])), t.operand(0))
 	}, mlir.AffineStore)
 	define(func(t *translator, op *mlir.Op) { t.loadVector(t.applyMap("map", op.Operands[1:])) }, mlir.AffineVectorLoad)
 	define(func(t *translator, op *mlir.Op) { t.storeVector(t.applyMap("map", op.Operands[2:])) }, mlir.AffineVectorStore)

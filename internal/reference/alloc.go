@@ -65,13 +65,11 @@ func (t *translator) allocateLocal(op *mlir.Op, name string, typ *mlir.Type, siz
 	ref.mem = t.constant(m.id)
 	t.emit(1+int(m.size/64), func(w *worker, ls lanes) {
 		s := w.scratch[m.id]
-		for _, l := range ls {
-			if m.class == privateMemory {
-				s.renew(int64(l) * s.stride)
-			}
-			if s.freed != nil {
-				s.freed[l] = nil
-			}
+		if m.class == privateMemory {
+			s.renewPrivate(ls)
+		}
+		for i := 0; i < len(ls) && s.freed != nil; i++ {
+			s.freed[ls[i]] = nil
 		}
 	})
 	return ref
@@ -151,7 +149,7 @@ func evalCopy(t *translator, op *mlir.Op) {
 	var nest func(indices []regID)
 	nest = func(indices []regID) {
 		if len(indices) == len(sizes) {
-			t.store(t.elementAccess(storing, to, indices), t.loadElement(from, indices))
+			t.transfer(t.elementAccess(storing, to, indices), t.loadElement(from, indices))
 			return
 		}
 		t.loop(counted{from: t.constant(0), to: sizes[len(indices)], by: t.constant(1), bits: 64}, nil, func(i regID) {

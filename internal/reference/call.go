@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/diag"
@@ -17,10 +18,10 @@ func init() {
 // recursive call on the host saves.
 type function struct {
 	op              *mlir.Op
-	params, results []regID
+	params, results []regID // a parameter that is a constant has noReg
 	owned           []regID
 	effects         *effects
-	body            step // nil while it is being translated
+	body            step
 }
 
 // translateBody translates fn's body in a frame of its own. bindArgs is called
@@ -28,7 +29,7 @@ type function struct {
 func (t *translator) translateBody(fn *function, bindArgs func() []regID) {
 	outerOp, outerFrame := t.op, t.frame
 	t.op, t.frame = fn.op, newFrame(fn.op)
-	fn.effects = t.effects
+	fn.effects, t.open = t.effects, append(t.open, fn.op)
 	types := fn.op.FuncType().Results
 	fn.body = t.collect(func() {
 		args := slices.Clone(bindArgs())
@@ -38,40 +39,66 @@ func (t *translator) translateBody(fn *function, bindArgs func() []regID) {
 		}
 		t.move(fn.results, t.region(fn.op.Regions[0], args, types))
 	})
-	fn.owned = t.owned
+	fn.owned, t.open = t.owned, t.open[:len(t.open)-1]
 	t.op, t.frame = outerOp, outerFrame
 }
 
-// function returns a function, translated on its first use.
-func (t *translator) function(op *mlir.Op) *function {
-	fn := t.functions[op]
-	if fn != nil {
-		if fn.body == nil && t.launch != nil {
-			t.refuse("@%s calls itself, which a kernel cannot do", op.SymName())
+// maxVariants bounds how often one function is translated for different constant arguments.
+const maxVariants = 16
+
+// variant is a function together with those of its arguments that are constant.
+type variant struct {
+	op        *mlir.Op
+	constants string
+}
+
+// function returns a function, translated on its first use. In a kernel it is
+// made for the constants among args, so that it knows its memrefs as the kernel does.
+func (t *translator) function(op *mlir.Op, args []regID) *function {
+	constants := slices.Clone(args)
+	for i, id := range constants {
+		if _, ok := t.known(id); !ok {
+			constants[i] = noReg
 		}
+	}
+	key := variant{op, fmt.Sprint(constants)}
+	if t.launch == nil || t.functions[key] == nil && t.variants[op] >= maxVariants {
+		key.constants, constants = "", nil
+	}
+	if t.launch != nil && slices.Contains(t.open, op) {
+		t.refuse("@%s calls itself, which a kernel cannot do", op.SymName())
+	}
+	if fn := t.functions[key]; fn != nil {
 		return fn
 	}
-	fn = &function{op: op}
-	t.functions[op] = fn
+	fn := &function{op: op}
+	t.functions[key] = fn
+	t.variants[op]++
 	if op.Body() == nil {
 		t.external(fn)
 		return fn
 	}
 	t.translateBody(fn, func() []regID {
 		fn.params = t.tempsFor(op.FuncType().Inputs...)
-		return fn.params
+		bound := slices.Clone(fn.params)
+		for i, id := range constants {
+			if id != noReg {
+				bound[i], fn.params[i] = id, noReg
+			}
+		}
+		return bound
 	})
 	return fn
 }
 
 func evalCall(t *translator, op *mlir.Op) {
-	fn := t.function(op.Target())
+	fn := t.function(op.Target(), t.regsOf(op.Operands...))
 	t.effects.add(fn.effects)
-	t.call(op.Operands, func(w *worker, ls lanes, invoke func(*function, lanes)) { invoke(fn, ls) })
+	t.call(op.Operands, func(_ *worker, ls lanes, invoke func(*function, lanes)) { invoke(fn, ls) })
 }
 
 func evalFuncConstant(t *translator, op *mlir.Op) {
-	fn := t.function(op.Target())
+	fn := t.function(op.Target(), nil)
 	t.callable = append(t.callable, fn)
 	t.result(t.constant(int64(len(t.callable) - 1)))
 }
@@ -103,7 +130,9 @@ func (t *translator) call(operands []*mlir.Value, dispatch func(w *worker, ls la
 				return
 			}
 			for i, id := range fn.params {
-				w.assign(w.reg(id), w.reg(args[i]), ls)
+				if id != noReg {
+					w.assign(w.reg(id), w.reg(args[i]), ls)
+				}
 			}
 			fn.body(w, ls)
 			for i, id := range fn.results {

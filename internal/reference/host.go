@@ -44,7 +44,7 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []Value, h Host) ([]Value, e
 		checkArguments(fn, args)
 		t := newTranslator(nil, 64)
 		t.op, t.width = fn, 1
-		entry := t.function(fn)
+		entry := t.function(fn, nil)
 
 		var interrupted atomic.Bool
 		defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()

@@ -53,7 +53,7 @@ func (t *translator) matrixArgument(typ *mlir.Type, v *View) []regID {
 func (t *translator) matrixAccess(kind siteKind, v *mlir.Value, indices []*mlir.Value, typ *mlir.Type, regs []regID) {
 	op, size := t.op, t.needWholeSubgroups()
 	a := t.newAccess(kind, v, t.memref(v), t.regsOf(indices...), typ.Elem)
-	a.shared = uint16(size&-size - 1)
+	a.matrix, a.shared = true, uint16(size&-size-1)
 	lead, transposed := op.IntAttr("leadDimension"), op.BoolAttr("transpose")
 	if lead < 0 || lead > mlir.MaxElements/mlir.MaxVectorElements {
 		t.refuse("%s cannot have a leadDimension of %d", op.Name(), lead)

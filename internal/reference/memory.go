@@ -35,6 +35,9 @@ type memory struct {
 
 	// shift is log2 of the bytes that one shadow cell stands for: the smallest scalar that is accessed.
 	shift uint
+	// elem is the codec of its scalars, and inRegisters is set for a private array that is held as such.
+	elem        codec
+	inRegisters bool
 	// untyped memory is accessed at whatever types the kernel likes.
 	untyped bool
 
@@ -211,6 +214,7 @@ func (t *translator) localMemory(op *mlir.Op, name string, typ *mlir.Type, eleme
 		t.refuse("%s has %d elements; the reference holds %d MiB for a workgroup", name, elements, maxScratchBytes>>20)
 	}
 	t.origins = append(t.origins, origin{op, "leaves " + name + " uninitialized"})
+	m.elem = newCodec(leaf(typ), t.indexBits)
 	m.unset = uninitialized | mark(len(t.origins)-1)
 	return t.addMemory(m, typ.Elem)
 }

@@ -82,8 +82,7 @@ func (o *Outcome) Writer(at int) (Access, bool) {
 
 // Writes reports for each argument of a kernel whether a launch might write its buffer.
 func Writes(kernel *mlir.Op) []bool {
-	_, writes := uses(kernel)
-	return writes
+	return usages{}.of(kernel).writes
 }
 
 // The ops that do only one thing with their memrefs. Any other that is not a view may do anything.
@@ -104,25 +103,53 @@ var (
 
 func isView(op *mlir.Op) bool { return viewOps[op.Code] != nil || slices.Contains(aliases, op.Code) }
 
-// uses reports which arguments a function might read, and which it might write.
-func uses(fn *mlir.Op) (reads, writes []bool) {
-	n := len(fn.Params())
-	reads, writes = make([]bool, n), make([]bool, n)
+// usage is what a function might do with each of its arguments.
+type usage struct{ reads, writes []bool }
+
+// usages remembers the usage of each function met so far.
+type usages map[*mlir.Op]usage
+
+func (known usages) of(fn *mlir.Op) usage {
+	if u, ok := known[fn]; ok {
+		return u
+	}
+	n := len(fn.FuncType().Inputs)
+	anything := slices.Repeat([]bool{true}, n)
+	if known[fn] = (usage{anything, anything}); fn.Body() == nil { // which also answers a recursive call
+		return known[fn]
+	}
+	u := usage{make([]bool, n), make([]bool, n)}
 	for op := range fn.Walk() {
 		for i, v := range op.Operands {
-			if !v.Type.IsMemRef() && v.Type.Kind != mlir.KindPointer || isView(op) && i == 0 || slices.Contains(inspectors, op.Code) {
+			if !isReference(v) {
 				continue
 			}
 			for v.Def != nil && isView(v.Def) {
 				v = v.Def.Operands[0]
 			}
-			if v.Block != fn.Body() || v.Index >= n {
-				continue
+			if v.Block == fn.Body() && v.Index < n {
+				reads, writes := known.ofOperand(op, i)
+				u.reads[v.Index], u.writes[v.Index] = u.reads[v.Index] || reads, u.writes[v.Index] || writes
 			}
-			onlyRead := slices.Contains(readers, op.Code) || isView(op) || op.Code == mlir.MemRefCopy && i == 0
-			reads[v.Index] = reads[v.Index] || !slices.Contains(writers, op.Code)
-			writes[v.Index] = writes[v.Index] || !onlyRead
 		}
 	}
-	return reads, writes
+	known[fn] = u
+	return u
 }
+
+func (known usages) ofOperand(op *mlir.Op, i int) (reads, writes bool) {
+	switch {
+	case isView(op):
+		return i > 0, false // the shape of memref.reshape is read
+	case slices.Contains(inspectors, op.Code):
+		return false, false
+	case op.Code == mlir.MemRefCopy:
+		return i == 0, i == 1
+	case op.Code == mlir.FuncCall:
+		u := known.of(op.Target())
+		return u.reads[i], u.writes[i]
+	}
+	return !slices.Contains(writers, op.Code), !slices.Contains(readers, op.Code)
+}
+
+func isReference(v *mlir.Value) bool { return v.Type.IsMemRef() || v.Type.Kind == mlir.KindPointer }

@@ -77,7 +77,6 @@ func (r *launchRun) translate() *program {
 	t.op = r.Kernel
 	r.measure(t)
 	entry := &function{op: r.Kernel}
-	t.functions[r.Kernel] = entry
 	t.translateBody(entry, t.arguments)
 	t.run = entry.body
 
@@ -94,7 +93,7 @@ func (r *launchRun) translate() *program {
 		case workgroupMemory:
 			shared += m.footprint()
 		case privateMemory:
-			private += m.footprint()
+			private, m.inRegisters = private+m.footprint(), m.fitsRegisters(t.sites)
 		case hostMemory:
 		}
 	}
@@ -119,7 +118,7 @@ func (r *launchRun) translate() *program {
 // arguments returns the registers of the kernel's arguments.
 func (t *translator) arguments() []regID {
 	var ids []regID
-	reads, writes := uses(t.launch.Kernel)
+	use := usages{}.of(t.launch.Kernel)
 	for i, param := range t.launch.Kernel.Params() {
 		arg := t.launch.Args[i]
 		switch {
@@ -127,7 +126,7 @@ func (t *translator) arguments() []regID {
 			ids = append(ids, t.matrixArgument(param.Type, arg.View)...)
 		case arg.View != nil:
 			m := t.bufferMemory(arg.View.Buffer, arg.View.Elem, param.Type.Kind == mlir.KindPointer)
-			m.name, m.read, m.written = cmp.Or(m.name, valueName(param)), m.read || reads[i], m.written || writes[i]
+			m.name, m.read, m.written = cmp.Or(m.name, valueName(param)), m.read || use.reads[i], m.written || use.writes[i]
 			m.shift = min(m.shift, sizeShift(int64(ElemSize(leaf(arg.View.Elem)))))
 			for _, size := range arg.View.Sizes {
 				if !fits(size, t.indexBits) {
@@ -231,7 +230,7 @@ func (w *worker) runBatch(batch int64) int64 {
 	w.order.reset()
 	for _, s := range w.scratch {
 		if s != nil {
-			s.reset()
+			s.reset(w.all)
 			w.work += s.count
 		}
 	}

@@ -7,6 +7,8 @@ type scratch struct {
 	shadows
 	*memory
 	bytes []byte
+	// array stands in for the bytes and the shadows if the memory is held in registers.
+	array []reg
 	// stride is the bytes from one lane's copy to the next; 0 if they share one.
 	stride int64
 	// races is the history of each cell of workgroup memory.
@@ -31,6 +33,10 @@ func (m *memory) footprint() int64 { return (m.size + 7) &^ 7 }
 
 func newScratch(m *memory, width int) *scratch {
 	s := &scratch{memory: m}
+	if m.inRegisters {
+		s.array = newArray(m, width)
+		return s
+	}
 	size := m.footprint()
 	if m.class == privateMemory {
 		s.stride, size = size, size*int64(width)
@@ -43,7 +49,10 @@ func newScratch(m *memory, width int) *scratch {
 }
 
 // reset makes the memory ready for another batch.
-func (s *scratch) reset() {
+func (s *scratch) reset(all lanes) {
+	if s.array != nil {
+		s.renewPrivate(all)
+	}
 	for at := int64(0); at < int64(len(s.bytes)); at += s.footprint() {
 		s.renew(at)
 	}

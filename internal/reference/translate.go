@@ -55,7 +55,9 @@ type translator struct {
 	constants map[scalar]regID
 	values    map[regID]uint64 // of the registers that hold a defined constant
 	refs      []int32          // how many values and ops need each register
-	functions map[*mlir.Op]*function
+	functions map[variant]*function
+	variants  map[*mlir.Op]int
+	open      []*mlir.Op // the functions being translated
 	// callable lists the functions whose address is taken.
 	callable []*function
 	globals  map[*mlir.Op]*memory
@@ -94,7 +96,8 @@ func newTranslator(launch *launchRun, indexBits uint) *translator {
 		launch: launch, indexBits: indexBits,
 		constants: map[scalar]regID{},
 		values:    map[regID]uint64{},
-		functions: map[*mlir.Op]*function{},
+		functions: map[variant]*function{},
+		variants:  map[*mlir.Op]int{},
 		globals:   map[*mlir.Op]*memory{},
 	}
 }

@@ -25,15 +25,6 @@ func (t *translator) storeVector(indices []regID) {
 	t.moveVector(storing, t.op.Operands[1], indices, t.op.Operands[0].Type, t.operand(0))
 }
 
-// transfer emits a load into some registers, or a store from them.
-func (t *translator) transfer(a *access, regs []regID) {
-	if a.kind == loading {
-		t.load(a, regs)
-	} else {
-		t.store(a, regs)
-	}
-}
-
 // shifted returns indices with a position added to the last of them.
 func (t *translator) shifted(indices []regID, at []int64) []regID {
 	moved := slices.Clone(indices)

@@ -150,11 +150,11 @@ func init() {
 	}, mlir.MemRefExtractStridedMetadata)
 	define(func(t *translator, op *mlir.Op) {
 		to := t.tempsFor(op.Result().Type)
-		t.load(t.newAccess(loading, op.Operands[0], t.memref(op.Operands[0]), nil, op.Result().Type), to)
+		t.transfer(t.newAccess(loading, op.Operands[0], t.memref(op.Operands[0]), nil, op.Result().Type), to)
 		t.result(to...)
 	}, mlir.LLVMLoad)
 	define(func(t *translator, op *mlir.Op) {
-		t.store(t.newAccess(storing, op.Operands[1], t.memref(op.Operands[1]), nil, op.Operands[0].Type), t.operand(0))
+		t.transfer(t.newAccess(storing, op.Operands[1], t.memref(op.Operands[1]), nil, op.Operands[0].Type), t.operand(0))
 	}, mlir.LLVMStore)
 }
 
