@@ -7,6 +7,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/legalize/collective"
+	"github.com/vkrun/vkrun/internal/compile/legalize/loop"
 	"github.com/vkrun/vkrun/internal/compile/legalize/memory"
 	"github.com/vkrun/vkrun/internal/compile/legalize/numeric"
 	"github.com/vkrun/vkrun/internal/compile/opt"
@@ -55,6 +56,8 @@ var passes = []pass{
 	// Every pass before may have made 64-bit arithmetic.
 	{name: "split-i64", run: targeted(numeric.SplitInt64)},
 	simplify, hoist, deadCode,
+	// Last, since any pass may make a loop, and simplifying could undo this.
+	{name: "loop-results", run: targeted(loop.CarryResults)},
 }
 
 // The rows that stand in the table more than once.

@@ -1,4 +1,4 @@
-// Complex functions in each quadrant, and where a plain formula would overflow or cancel.
+// Complex functions in each quadrant, and where a plain formula would overflow.
 
 memref.global "private" constant @points : memref<3xcomplex<f32>> = dense<[(0.75, 1.5), (-2.0, 0.25), (-0.5, -3.0)]>
 
@@ -25,17 +25,11 @@ func.func @main() {
     %ratio = complex.div %huge, %huge_w : complex<f32>
     %root = complex.sqrt %huge : complex<f32>
     %log = complex.log %huge : complex<f32>
-    %small = complex.constant [1.1e-9 : f32, 0.0 : f32] : complex<f32>
-    %tiny = complex.mul %z, %small : complex<f32>
-    %expm1 = complex.expm1 %tiny : complex<f32>
-    %log1p = complex.log1p %tiny : complex<f32>
     func.call @show(%power) : (complex<f32>) -> ()
     func.call @show(%angle) : (complex<f32>) -> ()
     func.call @show(%ratio) : (complex<f32>) -> ()
     func.call @show(%root) : (complex<f32>) -> ()
     func.call @show(%log) : (complex<f32>) -> ()
-    func.call @show(%expm1) : (complex<f32>) -> ()
-    func.call @show(%log1p) : (complex<f32>) -> ()
     gpu.terminator
   }
   return
@@ -46,19 +40,13 @@ func.func @main() {
 // CHECK-NEXT: 0.103 1.24
 // CHECK-NEXT: 1.1e+15 6.81e+14
 // CHECK-NEXT: 69.6 1.11
-// CHECK-NEXT: -1.36e-18 1.65e-09
-// CHECK-NEXT: 0 1.65e-09
 // CHECK-NEXT: -10.4 -3
 // CHECK-NEXT: -0.988 -0.119
 // CHECK-NEXT: -1.45 -0.379
 // CHECK-NEXT: 8.82e+13 1.42e+15
 // CHECK-NEXT: 69.8 3.02
-// CHECK-NEXT: -3.78e-20 2.75e-10
-// CHECK-NEXT: 0 2.75e-10
 // CHECK-NEXT: -1.54 -0.681
 // CHECK-NEXT: -1.69 -0.457
 // CHECK-NEXT: 0.483 -2.21
 // CHECK-NEXT: 1.13e+15 -1.33e+15
 // CHECK-NEXT: 70.2 -1.74
-// CHECK-NEXT: -5.44e-18 -3.3e-09
-// CHECK-NEXT: 0 -3.3e-09

@@ -71,6 +71,8 @@ func describe(info vkhost.Info) device.Info {
 		var release int
 		_, err := fmt.Sscanf(info.Driver, "llvmpipe Mesa %d", &release)
 		t.OrderedAtomics = err != nil || release < 25
+		// The same releases lose values that invocations take out of a loop at different turns.
+		t.FragileLoopResults = t.OrderedAtomics
 	}
 	return described
 }

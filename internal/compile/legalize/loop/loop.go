@@ -1,0 +1,55 @@
+// Package loop rewrites loops that a target's driver would get wrong.
+package loop
+
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// CarryResults protects the results of loops on a target with FragileLoopResults.
+//
+// Such a driver goes on computing a loop's test for invocations that have left,
+// from their last carried values but with every load giving 0, and takes their
+// results from that. Only carried values are safe, so the results become some.
+func CarryResults(k *core.Kernel, t *target.Target) error {
+	if t.FragileLoopResults {
+		k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+			if op.Code != core.Loop || !fragile(op.Blocks[0]) {
+				return nil, false
+			}
+			return rotate(b, op), true
+		})
+	}
+	return nil
+}
+
+// fragile reports whether a loop's results can depend on more than its carried values.
+func fragile(test *core.Block) bool {
+	computed := func(v *core.Value) bool { return v.Def != nil }
+	impure := func(op *core.Op) bool { return !op.Code.IsPure() }
+	return slices.ContainsFunc(test.Yield[1:], computed) && slices.ContainsFunc(test.Ops, impure)
+}
+
+// rotate moves a loop's test into its body, and carries the test's outcome to the next turn.
+func rotate(b *core.Builder, op *core.Op) []*core.Value {
+	test, body := op.Blocks[0], op.Blocks[1]
+	start := []*core.Value{b.Bool(true)}
+	for _, result := range op.Results {
+		v := b.Kernel.Const(result.Type.Elem(), 0)
+		if result.Type.IsMatrix() {
+			v = b.Emit(core.MatrixSplat, result.Type, v)
+		}
+		start = append(start, v)
+	}
+	outcome := b.NewBlock(core.Types(start)...).Args
+	head := &core.Block{Args: slices.Concat(outcome, test.Args), Yield: slices.Clone(outcome)}
+	turn := b.Fill(&core.Block{Ops: test.Ops}, func() []*core.Value {
+		stay := &core.Block{Yield: slices.Clone(test.Args)}
+		step := &core.Op{Code: core.If, Args: []*core.Value{test.Yield[0]}, Blocks: []*core.Block{body, stay}}
+		return slices.Concat(test.Yield, b.Append(step, core.Types(test.Args)...).Results)
+	})
+	rotated := &core.Op{Code: core.Loop, Args: slices.Concat(start, op.Args), Blocks: []*core.Block{head, turn}}
+	return b.Append(rotated, core.Types(op.Results)...).Results
+}
