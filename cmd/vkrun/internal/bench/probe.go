@@ -37,8 +37,9 @@ type probe struct {
 	// A buffer has rows of groups×probeBlock vectors, and is larger than any cache.
 	groups, rows, turns int64
 	bytes               int64
+	// All subgroups of the matrix probe store to one place, so it has few and long ones.
+	matrixGroups, matrixTurns int64
 
-	module  *mlir.Module
 	buffers []device.Buffer
 	loaded  map[string]device.Dispatch
 	peaks   map[string]float64
@@ -46,10 +47,11 @@ type probe struct {
 
 func newProbe(d device.Device) *probe {
 	info := d.Info()
-	p := &probe{device: d, groups: 16384, turns: 64, loaded: map[string]device.Dispatch{}, peaks: map[string]float64{}}
+	p := &probe{device: d, groups: 16384, turns: 64, matrixGroups: 4096, matrixTurns: 2048,
+		loaded: map[string]device.Dispatch{}, peaks: map[string]float64{}}
 	size := int64(256 << 20)
 	if info.Software {
-		p.groups, p.turns, size = 64, 16, 64<<20
+		p.groups, p.turns, p.matrixGroups, p.matrixTurns, size = 64, 16, 16, 16, 64<<20
 	}
 	row := p.groups * probeBlock * vectorSize
 	p.rows = max(min(size, info.BindingBytes, info.MemoryBytes/8)/row, 2)
@@ -66,7 +68,7 @@ func (p *probe) close() {
 	}
 }
 
-func (p *probe) prepare(ctx context.Context) error {
+func (p *probe) allocate(ctx context.Context) error {
 	for len(p.buffers) < 2 {
 		buffer, err := p.device.NewBuffer(p.bytes)
 		if err != nil {
@@ -77,39 +79,49 @@ func (p *probe) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.module != nil {
-		return nil
-	}
+	return nil
+}
+
+// compile returns the code of the probe kernel of that name.
+func (p *probe) compile(name string, grid [3]int64, t *target.Target) (*device.Code, error) {
 	var defines source.Defines
-	for name, value := range map[string]int64{"GROUPS": p.groups, "BLOCK": probeBlock, "ROWS": p.rows, "TURNS": p.turns} {
+	for name, value := range map[string]int64{"GROUPS": p.groups, "BLOCK": probeBlock, "ROWS": p.rows, "TURNS": p.turns, "MATRIX_TURNS": p.matrixTurns} {
 		if err := defines.Set(fmt.Sprintf("%s=%d", name, value)); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	text, err := defines.Expand(probeSource)
-	if err == nil {
-		p.module, err = mlir.Parse("probe.mlir", text)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	module, err := mlir.Parse("probe.mlir", text)
+	if err != nil {
+		return nil, err
+	}
+	kernels := module.Kernels()
+	kernel := kernels[slices.IndexFunc(kernels, func(k *mlir.Op) bool { return k.SymName() == name })]
+	result, err := compile.Kernel(kernel, compile.Options{Device: t, Block: [3]int{probeBlock, 1, 1}, Grid: grid})
+	if err != nil {
+		return nil, err
+	}
+	return &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0]}, nil
 }
 
-// dispatch returns a launch of the probe kernel of that name on some rows of workgroups.
-func (p *probe) dispatch(ctx context.Context, name string, rows int64) (device.Dispatch, error) {
+// dispatch returns a launch of a probe kernel, which always has the same grid.
+func (p *probe) dispatch(ctx context.Context, name string, groups, rows int64) (device.Dispatch, error) {
 	dispatch, ok := p.loaded[name]
 	if ok {
 		return dispatch, nil
 	}
-	if err := p.prepare(ctx); err != nil {
+	if err := p.allocate(ctx); err != nil {
 		return dispatch, err
 	}
-	kernels := p.module.Kernels()
-	kernel := kernels[slices.IndexFunc(kernels, func(k *mlir.Op) bool { return k.SymName() == name })]
-	dispatch.Grid = [3]int64{p.groups, rows, 1}
-	result, err := compile.Kernel(kernel, compile.Options{Device: p.device.Info().Target, Block: [3]int{probeBlock, 1, 1}, Grid: dispatch.Grid})
+	dispatch.Grid = [3]int64{groups, rows, 1}
+	code, err := p.compile(name, dispatch.Grid, p.device.Info().Target)
 	if err != nil {
 		return dispatch, err
 	}
-	if dispatch.Pipeline, err = p.device.NewPipeline(ctx, &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0]}); err != nil {
+	if dispatch.Pipeline, err = p.device.NewPipeline(ctx, code); err != nil {
 		return dispatch, err
 	}
 	dispatch.Bindings = []device.Binding{{Buffer: p.buffers[0]}, {Buffer: p.buffers[1]}}
@@ -119,7 +131,7 @@ func (p *probe) dispatch(ctx context.Context, name string, rows int64) (device.D
 
 // evict returns the steps that drive everything else out of the caches.
 func (p *probe) evict(ctx context.Context) ([]device.Step, error) {
-	dispatch, err := p.dispatch(ctx, "evict", p.rows)
+	dispatch, err := p.dispatch(ctx, "evict", p.groups, p.rows)
 	return []device.Step{dispatch}, err
 }
 
@@ -134,18 +146,19 @@ func (p *probe) peak(ctx context.Context, name string) (float64, error) {
 	if rate, ok := p.peaks[name]; ok {
 		return rate, nil
 	}
-	rows, work := int64(1), p.groups*probeBlock*p.turns
+	groups, rows, work := p.groups, int64(1), int64(0)
 	switch name {
 	case copyPeak:
 		rows, work = p.rows, 2*p.bytes
 	case f32Peak:
 		const chains, links = 8, 16
-		work *= 2 * chains * links
+		work = groups * probeBlock * p.turns * chains * links * 2
 	case matrixPeak:
 		const chains, product = 4, 2 * 16 * 16 * 16
-		work = work / int64(p.device.Info().Target.Subgroup.Size) * chains * product
+		groups = p.matrixGroups
+		work = groups * probeBlock / int64(p.device.Info().Target.Subgroup.Size) * p.matrixTurns * chains * product
 	}
-	dispatch, err := p.dispatch(ctx, name, rows)
+	dispatch, err := p.dispatch(ctx, name, groups, rows)
 	if err != nil {
 		return 0, err
 	}

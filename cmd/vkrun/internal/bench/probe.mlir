@@ -61,7 +61,7 @@ gpu.module @probe {
     %c16 = arith.constant 16 : index
     %c32 = arith.constant 32 : index
     %c48 = arith.constant 48 : index
-    %turns = arith.constant ${TURNS} : index
+    %turns = arith.constant ${MATRIX_TURNS} : index
     %zero = arith.constant 0.0 : f32
     %a0 = gpu.subgroup_mma_load_matrix %from[%c0, %c0] {leadDimension = 16 : index} : memref<64x16xf16> -> !a
     %a1 = gpu.subgroup_mma_load_matrix %from[%c16, %c0] {leadDimension = 16 : index} : memref<64x16xf16> -> !a

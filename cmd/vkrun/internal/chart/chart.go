@@ -147,6 +147,9 @@ func Roofline(title string, bandwidth float64, roofs []Roof, points []Point) *Pi
 		name := shorten(point.Name)
 		spot := freeSpot(placed, xy{min(at.x+9, width-textWidth(name)), at.y + 12})
 		p.text(spot, start, name)
+		if spot.y > at.y+2*fontSize {
+			p.line(muted, 1, at, xy{spot.x - 2, spot.y - 4})
+		}
 		placed = append(placed, spot)
 	}
 	return p
