@@ -40,6 +40,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newRunCommand(),
 		newCompileCommand(),
+		newFuzzCommand(),
+		newReduceCommand(),
 		newTestCommand(),
 		newBenchCommand(),
 		newTuneCommand(),

@@ -37,11 +37,16 @@ func (p *progress) update(done, total int64) {
 		p.clear()
 		return
 	}
+	p.say("%d%% of %d %s", 100*done/total, total, p.unit)
+}
+
+// say is update for work whose end is not known.
+func (p *progress) say(format string, args ...any) {
 	if time.Now().Before(p.next) {
 		return
 	}
 	p.next = time.Now().Add(p.interval())
-	text := fmt.Sprintf("%s: %d%% of %d %s", p.what, 100*done/total, total, p.unit)
+	text := p.what + ": " + fmt.Sprintf(format, args...)
 	if p.shown = p.terminal; p.terminal {
 		fmt.Fprint(os.Stderr, "\r", text, "\x1b[K")
 	} else {

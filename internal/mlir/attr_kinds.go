@@ -246,11 +246,3 @@ func (d *opDef) attr(name string) *attrDef {
 	}
 	return nil
 }
-
-// Keywords returns the words that one of the op's enumerated attributes may be.
-func (c Code) Keywords(attr string) []string {
-	if def := defs[c].attr(attr); def != nil {
-		return def.kind.words
-	}
-	return nil
-}

@@ -1,0 +1,223 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/fuzz"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/fuzz/generate"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/reduce"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/source"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+const (
+	defaultFuzzTime = time.Minute
+	maxKernelSize   = 1000
+	// foreignKernelSize is small, since one op that a compiler cannot lower loses the whole kernel.
+	foreignKernelSize = 4
+)
+
+// fuzzCommand holds the flags of vkrun fuzz.
+type fuzzCommand struct {
+	fuzz.Options
+	shard                 string
+	jobs                  int
+	asJSON, print, worker bool
+	engine                *engine.Flags
+}
+
+func newFuzzCommand() *cobra.Command {
+	c := &fuzzCommand{}
+	cmd := &cobra.Command{
+		Use:   "fuzz",
+		Short: "Look for miscompiles with random kernels",
+		Long: `fuzz generates well-defined kernels and compares the device with the reference, at random
+levels of optimization and with random capabilities hidden. Each failure is reduced and
+saved as a test file; failures that reduce to the same ops are merged.`,
+		Example: `  vkrun fuzz --time 10m
+  vkrun fuzz --count 100000 --shard 3/8 --out findings
+  vkrun fuzz --compiler mlir-opt --features arith,control
+  vkrun fuzz --seed 42 --print`,
+		Args: cobra.NoArgs,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&c.Count, "count", 0, "run `N` kernels, all shards together")
+	flags.DurationVar(&c.Time, "time", 0, "start new kernels for this long (default 1m, without --count)")
+	flags.Uint64Var(&c.Seed, "seed", 0, "seed `N` of the first kernel; each further kernel has the next")
+	flags.StringVar(&c.Dir, "out", "findings", "save the findings in `DIR`")
+	flags.IntVar(&c.MaxFindings, "max-findings", 20, "stop after `N` different findings")
+	flags.DurationVar(&c.ReduceTime, "reduce-time", 2*time.Minute, "reduce each failure for at most this long")
+	flags.IntVar(&c.Kernels.Size, "size", 0, fmt.Sprintf("`N` statements in a kernel (default %d, or %d with --compiler)", generate.DefaultSize, foreignKernelSize))
+	flags.StringSliceVar(&c.Kernels.Features, "features", nil, "use only this `LIST` of: "+strings.Join(generate.Features(), ", "))
+	flags.IntVarP(&c.jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), defaultMaxJobs), "run `N` kernels at a time")
+	flags.StringVar(&c.shard, "shard", "", "run part `I/N` of the seeds, I from 1 (default: this task's in a Slurm job array)")
+	flags.BoolVar(&c.print, "print", false, "run nothing: print the kernel of --seed")
+	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object and nothing else")
+	flags.BoolVar(&c.worker, "worker", false, "")
+	flags.Lookup("worker").Hidden = true
+	c.engine = engine.AddFlags(flags, engine.CompileFlags|engine.RunFlags)
+	for _, name := range flagsOfOneKernel {
+		flags.Lookup(name).Hidden = true
+	}
+	return cmd
+}
+
+// flagsOfOneKernel have no meaning for generated kernels.
+var flagsOfOneKernel = strings.Fields("grid block kernel module entry shared-memory arg expect define small require spirv timing check")
+
+// startTrials returns a runner with a worker process of its own.
+func startTrials() (trial.Runner, func(), error) {
+	self, err := os.Executable()
+	run, stop := trial.InWorker([]string{self, "fuzz", "--worker"})
+	return run, stop, err
+}
+
+func (c *fuzzCommand) run(cmd *cobra.Command, _ []string) error {
+	if c.worker {
+		return trial.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	options, err := c.settle(cmd)
+	if err != nil {
+		return err
+	}
+	device, err := c.fitDevice(cmd, options)
+	if err != nil {
+		return err
+	}
+	if c.print {
+		test, err := reduce.Load(c.Kernel(c.Seed))
+		if err == nil {
+			fmt.Fprint(cmd.OutOrStdout(), test.Text())
+		}
+		return err
+	}
+	for range c.jobs {
+		run, stop, err := startTrials()
+		if err != nil {
+			return err
+		}
+		defer stop()
+		c.Runners = append(c.Runners, run)
+	}
+	progress := newProgress("fuzzing", "kernels")
+	c.Progress = func(r *fuzz.Report) { progress.say("%d kernels, %d failed", r.Kernels, r.Failed) }
+	if !c.asJSON {
+		c.Found = func(f *fuzz.Finding) { progress.clear(); printFinding(cmd.OutOrStdout(), f) }
+	}
+	results, err := fuzz.Run(cmd.Context(), c.Options)
+	progress.clear()
+	if err != nil && cmd.Context().Err() == nil {
+		return err
+	}
+	return c.finish(cmd, results, device)
+}
+
+// settle checks the flags and fills in the defaults.
+func (c *fuzzCommand) settle(cmd *cobra.Command) (*engine.Options, error) {
+	options, err := c.engine.Options()
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(flagsOfOneKernel, cmd.Flags().Changed); i >= 0 {
+		return nil, fmt.Errorf("--%s does not apply to vkrun fuzz, which makes its own kernels", flagsOfOneKernel[i])
+	}
+	for _, feature := range c.Kernels.Features {
+		if !slices.Contains(generate.Features(), feature) {
+			return nil, diag.Errorf(diag.Pos{}, diag.Input, "--features: there is no %q", feature).Hint("choose from %s", strings.Join(generate.Features(), ", "))
+		}
+	}
+	switch {
+	case c.Count < 0 || c.Time < 0 || c.ReduceTime < 0:
+		return nil, errors.New("--count, --time and --reduce-time cannot be negative")
+	case c.jobs < 1 || c.MaxFindings < 1:
+		return nil, errors.New("--jobs and --max-findings must be 1 or more")
+	case c.Kernels.Size < 0 || c.Kernels.Size > maxKernelSize:
+		return nil, fmt.Errorf("--size %d: want 1 to %d", c.Kernels.Size, maxKernelSize)
+	case c.Count == 0 && c.Time == 0:
+		c.Time = defaultFuzzTime
+	}
+	c.Flags, c.Vary = c.engine.Words(), options.Compiler == ""
+	c.Kernels.IndexBits, c.Kernels.SubgroupSize = options.IndexBits, options.SubgroupSize
+	if options.Compiler != "" && c.Kernels.Size == 0 {
+		c.Kernels.Size = foreignKernelSize
+	}
+	c.Shard, err = shard.Choose(c.shard, os.Getenv)
+	return options, err
+}
+
+// fitDevice keeps the kernels to what the device has, and fails early if there is none.
+func (c *fuzzCommand) fitDevice(cmd *cobra.Command, options *engine.Options) (fuzz.Device, error) {
+	session := engine.NewSession()
+	info, err := session.Info(cmd.Context(), options.Device)
+	if err = errors.Join(err, session.Close()); err != nil {
+		return fuzz.Device{}, err
+	}
+	if info.Target != nil && !info.Target.Has(target.Float64) || slices.Contains(options.Without, "Float64") {
+		c.Kernels.Lacks = []*mlir.Type{mlir.F64}
+	}
+	return fuzz.Device{Name: info.Name, API: info.API}, nil
+}
+
+func (c *fuzzCommand) finish(cmd *cobra.Command, results *fuzz.Report, device fuzz.Device) error {
+	if results.Device = device; c.asJSON {
+		_ = report.WriteJSON(cmd.OutOrStdout(), results) // stdout keeps the error
+	} else {
+		printCampaign(cmd.OutOrStdout(), results)
+	}
+	switch {
+	case cmd.Context().Err() != nil:
+		return exitStatus(exitInterrupted)
+	case results.Failed > 0:
+		return exitStatus(1)
+	case results.Passed == 0 && results.Kernels > 0:
+		return diag.Errorf(diag.Pos{}, diag.Device, "not one kernel could be run").Hint("to see why, run one: vkrun fuzz --print > k.mlir; vkrun k.mlir")
+	}
+	return nil
+}
+
+func printFinding(w io.Writer, f *fuzz.Finding) {
+	fmt.Fprintf(w, "%s at seed %d: %s\n", strings.ToUpper(string(f.Kind)), f.Seed, strings.Join(f.Ops, " "))
+	for line := range strings.Lines(f.Detail) {
+		fmt.Fprintln(w, "   ", strings.TrimSuffix(line, "\n"))
+	}
+	fmt.Fprintf(w, "    to repeat: %s\n\n", source.Join(append([]string{"vkrun", f.File}, f.Flags...)))
+}
+
+func printCampaign(w io.Writer, r *fuzz.Report) {
+	const maxListed = 12
+	fmt.Fprintf(w, "%s; %d kernels from seed %d", r.Device.Name, r.Kernels, r.Seed)
+	if r.Shard != shard.Whole {
+		fmt.Fprintf(w, ", shard %s", r.Shard)
+	}
+	fmt.Fprintf(w, "; %s\ncovered %d of %d ops", report.Duration(time.Duration(r.Seconds*float64(time.Second))), len(r.Covered), len(r.Covered)+len(r.Uncovered))
+	if n := len(r.Uncovered); n > maxListed {
+		fmt.Fprint(w, " (--json lists them)")
+	} else if n > 0 {
+		fmt.Fprint(w, "; not ", strings.Join(r.Uncovered, ", "))
+	}
+	fmt.Fprintln(w)
+	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
+		fmt.Fprintf(w, "skipped %d: %s\n", r.Skipped[reason], reason)
+	}
+	for _, f := range r.Findings {
+		fmt.Fprintf(w, "failed %d: %s\n", f.Count, f.File)
+	}
+	fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", r.Passed, r.Failed, r.Kernels-r.Passed-r.Failed)
+}

@@ -1,0 +1,116 @@
+package fuzz
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/reduce"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/safefile"
+)
+
+// Finding is a failure, with all the others that reduce to the same ops.
+type Finding struct {
+	Kind trial.Outcome `json:"kind"`
+	// File is a test that stands alone, and Flags are those that it cannot hold.
+	File  string   `json:"file"`
+	Flags []string `json:"flags"`
+	// Seed is that of the first kernel that failed so, and Count says how many did.
+	Seed  uint64 `json:"seed"`
+	Count int    `json:"count"`
+	// Ops are the ops of the file, less those that nearly every kernel has.
+	Ops    []string `json:"ops"`
+	Detail string   `json:"detail"`
+
+	key, text string
+}
+
+// scaffolding lists the ops that bring values in and out.
+var scaffolding = []mlir.Code{
+	mlir.BuiltinModule, mlir.GPUModule, mlir.GPUFunc, mlir.GPUReturn, mlir.GPUGlobalID, mlir.GPUThreadID,
+	mlir.ArithConstant, mlir.IndexConstant, mlir.MemRefLoad, mlir.MemRefStore, mlir.SCFYield,
+}
+
+func essentialOps(m *mlir.Module) []string {
+	names := []string{}
+	for op := range m.Op.Walk() {
+		if !slices.Contains(scaffolding, op.Code) {
+			names = append(names, op.Name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func toldByMessage(result trial.Result) bool {
+	return result.Outcome == trial.Refused || result.Outcome == trial.Crash && result.Cause != ""
+}
+
+// keyOf is equal for duplicates.
+func keyOf(result trial.Result, ops []string) string {
+	if toldByMessage(result) {
+		ops = nil
+	}
+	return fmt.Sprint(result.Outcome, result.Cause, ops)
+}
+
+// reduce makes a finding of a failure. If ctx ends, it returns one with the error.
+func (c *campaign) reduce(ctx context.Context, run trial.Runner, seed uint64, result trial.Result) (*Finding, error) {
+	test, err := reduce.Load(c.Kernel(seed))
+	if err != nil {
+		return nil, err
+	}
+	if c.ReduceTime > 0 {
+		limited, cancel := context.WithTimeout(ctx, c.ReduceTime)
+		defer cancel()
+		// A failure that does not come again is kept whole.
+		if r, err := reduce.New(limited, test, run); err == nil && r.Result.Same(result) {
+			_ = r.Reduce(limited) // whatever ends it, the best so far is good
+			test, result = r.Best, r.Result
+		}
+	}
+	f := &Finding{Kind: result.Outcome, Flags: withoutTimeout(test.Outside), Seed: seed, Count: 1, Ops: essentialOps(test.Module), Detail: result.Detail}
+	f.key = keyOf(result, f.Ops)
+	// The name follows from the key, so that shards with one folder merge their duplicates too.
+	hash := sha256.Sum256([]byte(f.key))
+	f.File = filepath.Join(c.Dir, fmt.Sprintf("%s-%x.mlir", f.Kind, hash[:4]))
+	f.Detail = strings.ReplaceAll(f.Detail, fmt.Sprintf("seed-%d.mlir", seed), f.File)
+	f.text = test.Text() + fmt.Sprintf("// Found by vkrun fuzz at seed %d, as a %s.\n", seed, f.Kind)
+	return f, ctx.Err()
+}
+
+// withoutTimeout drops the campaign's own bound from a finding's flags.
+func withoutTimeout(flags []string) []string {
+	if i := slices.Index(flags, "--timeout"); i >= 0 {
+		return slices.Delete(slices.Clone(flags), i, i+2)
+	}
+	return flags
+}
+
+// keep saves a finding, unless it is a duplicate.
+func (c *campaign) keep(f *Finding) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, known := range c.report.Findings {
+		if known.key == f.key {
+			known.Count++
+			return nil
+		}
+	}
+	if err := os.MkdirAll(c.Dir, 0o755); err != nil {
+		return err
+	}
+	if err := safefile.WriteBytes(f.File, []byte(f.text)); err != nil {
+		return err
+	}
+	if c.report.Findings = append(c.report.Findings, f); c.Found != nil {
+		c.Found(f)
+	}
+	return nil
+}

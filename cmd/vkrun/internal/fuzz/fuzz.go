@@ -1,0 +1,165 @@
+// Package fuzz runs generated kernels on a device, holds each against the
+// reference, and reduces and saves those that fail.
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/fuzz/generate"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// Options describe a campaign. Kernel i of it has the seed Seed+i.
+type Options struct {
+	Seed uint64
+	// Count is the number of kernels of all shards together, and Time how long new ones are started. Zero is no limit.
+	Count int
+	Time  time.Duration
+	Shard shard.Shard
+	// MaxFindings ends the campaign once so many different failures are known.
+	MaxFindings int
+	// ReduceTime bounds the reduction of each failure.
+	ReduceTime time.Duration
+	// Dir gets a file for each finding.
+	Dir string
+
+	Kernels generate.Options
+	// Flags are the engine's. They follow each kernel's own, and so win.
+	Flags []string
+	// Vary runs each kernel at a random level and with random capabilities hidden.
+	Vary bool
+	// Runners run the kernels side by side.
+	Runners []trial.Runner
+	// Progress is called after each kernel, and Found for each new finding; never at the same time.
+	Progress func(*Report)
+	Found    func(*Finding)
+}
+
+// hideable lists the capabilities whose absence the compiler makes up for.
+var hideable = [][]string{
+	{"Int8"}, {"Int16"}, {"Int64"}, {"Float16"}, {"StorageBuffer8BitAccess"}, {"StorageBuffer16BitAccess"},
+	{"GroupNonUniformArithmetic", "GroupNonUniformClustered"}, {"GroupNonUniformShuffle", "GroupNonUniformShuffleRelative"},
+	{"CooperativeMatrixKHR"},
+}
+
+// kernelTimeout is far more than any generated kernel needs.
+const kernelTimeout = "30s"
+
+// Kernel returns the test of a seed, and all its flags.
+func (o *Options) Kernel(seed uint64) (engine.Source, []string) {
+	kernel := generate.New(seed, o.Kernels)
+	flags := append(kernel.Flags, "--check", "full", "--timeout", kernelTimeout)
+	if o.Vary {
+		random := rand.New(rand.NewPCG(seed, 1))
+		flags = append(flags, []string{"-O0", "-O1", "-O1", "-O2"}[random.IntN(4)])
+		var hidden []string
+		for odds, i := []int{0, 0, 1, 3}[random.IntN(4)], 0; i < len(hideable); i++ {
+			if random.IntN(4) < odds {
+				hidden = append(hidden, hideable[i]...)
+			}
+		}
+		if len(hidden) > 0 {
+			flags = append(flags, "--without", strings.Join(hidden, ","))
+		}
+	}
+	return engine.Source{Name: fmt.Sprintf("seed-%d.mlir", seed), Text: kernel.Text}, append(flags, o.Flags...)
+}
+
+type campaign struct {
+	Options
+	start time.Time
+
+	mu      sync.Mutex
+	next    int
+	report  *Report
+	covered [mlir.NumCodes]bool
+}
+
+// Run runs a campaign. If ctx ends, it returns what was found until then, with the error.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	c := &campaign{Options: opts, start: time.Now(), report: newReport(opts)}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, run := range opts.Runners {
+		group.Go(func() error {
+			for seed, ok := c.nextSeed(); ok; seed, ok = c.nextSeed() {
+				if err := c.try(ctx, run, seed); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	c.report.finish(c.covered, time.Since(c.start))
+	return c.report, err
+}
+
+func (c *campaign) nextSeed() (seed uint64, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for !c.Shard.Owns(c.next) {
+		c.next++
+	}
+	if c.Count > 0 && c.next >= c.Count || c.Time > 0 && time.Since(c.start) > c.Time || len(c.report.Findings) >= c.MaxFindings {
+		return 0, false
+	}
+	c.next++
+	return c.Seed + uint64(c.next-1), true
+}
+
+func (c *campaign) try(ctx context.Context, run trial.Runner, seed uint64) error {
+	src, flags := c.Kernel(seed)
+	result, err := run(ctx, src, flags)
+	if err != nil {
+		return err
+	}
+	if !c.count(result) {
+		return nil
+	}
+	finding, err := c.reduce(ctx, run, seed, result)
+	if finding != nil {
+		err = errors.Join(err, c.keep(finding))
+	}
+	return err
+}
+
+// count adds a result to the report, and reports whether it may be a new failure.
+func (c *campaign) count(result trial.Result) (mayBeNew bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := c.report
+	switch r.Kernels++; result.Outcome {
+	case trial.Pass:
+		r.Passed++
+		for _, code := range result.Ops {
+			c.covered[code] = true
+		}
+	case trial.Unlowered:
+		r.Skipped["the compiler cannot lower it"]++
+	case trial.Lacking:
+		r.Skipped[result.Cause]++
+	default:
+		r.Failed++
+		// An error's message tells it from others. A mismatch shows what it is only once it is small.
+		known := slices.IndexFunc(r.Findings, func(f *Finding) bool { return toldByMessage(result) && f.key == keyOf(result, nil) })
+		if mayBeNew = known < 0; !mayBeNew {
+			r.Findings[known].Count++
+		}
+	}
+	if c.Progress != nil {
+		c.Progress(r)
+	}
+	return mayBeNew
+}

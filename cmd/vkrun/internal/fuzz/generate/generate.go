@@ -1,0 +1,253 @@
+// Package generate writes random kernels whose every run is well defined: no
+// access out of bounds, no race, no poison that is used, no endless loop.
+//
+// A kernel is a list of statements over a growing pool of values. A value that
+// nothing uses is stored in a cell of its own, so that one kernel checks many ops.
+package generate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// Options narrow what is generated. The zero value allows everything.
+type Options struct {
+	// Size is about how many statements a kernel has; zero means DefaultSize.
+	Size int
+	// Features are names from Features; none means all.
+	Features []string
+	// Lacks lists types that the device does not have.
+	Lacks []*mlir.Type
+	// IndexBits and SubgroupSize are fixed if they are not zero.
+	IndexBits, SubgroupSize int
+}
+
+// DefaultSize is the size of a kernel if Options give none.
+const DefaultSize = 24
+
+// Kernel is a generated test.
+type Kernel struct {
+	Text string
+	// Flags give its launch and its inputs.
+	Flags []string
+}
+
+// statement is one kind of code. Its write function may write nothing.
+type statement struct {
+	feature string
+	weight  int
+	write   func(*generator)
+	needs   need
+}
+
+type need uint8
+
+const (
+	inKernel  need = 1 << iota // uses the kernel's buffers, so cannot stand in a helper function
+	converged                  // every invocation of the workgroup must reach it
+	nests                      // has statements inside
+)
+
+func allStatements() []statement {
+	return slices.Concat(elementwiseStatements(), controlStatements(), vectorStatements(), memoryStatements(), collectiveStatements())
+}
+
+// Features lists the groups of ops that Options.Features may name.
+func Features() []string {
+	var names []string
+	for _, s := range allStatements() {
+		names = append(names, s.feature)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// maxDepth bounds the nesting of statements. With loops of a few turns it keeps
+// a kernel far below the iteration limit of some drivers.
+const maxDepth = 3
+
+type generator struct {
+	*rand.Rand
+	*function
+	statements []statement
+	// budget is how many statements are still to be written.
+	budget int
+	names  int
+
+	ints, floats []*mlir.Type // the kernel's scalar types
+	indexBits    int
+	launch       launch
+	params       []*param
+	attributions [2][]string // workgroup, private
+	moduleOps    []string
+	flags        []string
+}
+
+// function is the state of the function being written.
+type function struct {
+	body strings.Builder
+	// pool holds the values in scope, and memories the memory that this invocation alone uses.
+	pool     []*value
+	memories []view
+	depth    int
+	// can is what statements may need here.
+	can need
+}
+
+// New returns the kernel of a seed.
+func New(seed uint64, opts Options) Kernel {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), function: &function{can: inKernel | converged}, budget: opts.Size}
+	if g.budget == 0 {
+		g.budget = DefaultSize
+	}
+	g.chooseTypes(opts)
+	g.chooseStatements(opts)
+	g.chooseLaunch(opts)
+	g.scope(func() {
+		for g.budget > 0 {
+			g.statement()
+		}
+	})
+	text := g.module()
+	return Kernel{text, g.flags}
+}
+
+// chooseStatements leaves out features at random. Kernels that differ in what
+// they hold find more than kernels that all hold a little of everything.
+func (g *generator) chooseStatements(opts Options) {
+	features := opts.Features
+	if len(features) == 0 {
+		features = slices.DeleteFunc(Features(), func(name string) bool { return name != "arith" && g.chance(2) })
+	}
+	for _, s := range allStatements() {
+		if slices.Contains(features, s.feature) {
+			g.statements = append(g.statements, s)
+		}
+	}
+}
+
+func (g *generator) statement() {
+	g.budget--
+	total := 0
+	var chosen *statement
+	for i := range g.statements {
+		s := &g.statements[i]
+		if s.needs&^nests&^g.can != 0 || s.needs&nests != 0 && g.depth >= maxDepth {
+			continue
+		}
+		if total += s.weight; g.IntN(total) < s.weight {
+			chosen = s
+		}
+	}
+	if chosen != nil {
+		chosen.write(g)
+	}
+}
+
+// scope runs write, stores the values that it left unused, and forgets them.
+func (g *generator) scope(write func()) {
+	values, memories := len(g.pool), len(g.memories)
+	write()
+	for _, m := range g.memories[memories:] {
+		g.observeMemory(m)
+	}
+	for _, v := range slices.Clone(g.pool[values:]) {
+		if !v.used || !v.input && g.chance(3) {
+			g.observe(v)
+		}
+	}
+	g.pool, g.memories = g.pool[:values], g.memories[:memories]
+}
+
+// block writes a few statements one level down, and returns values of the given
+// types. With diverges, not every invocation need run them.
+func (g *generator) block(diverges bool, args []*value, types []*mlir.Type) (results []*value) {
+	can := g.can
+	if g.depth++; diverges {
+		g.can &^= converged
+	}
+	g.scope(func() {
+		g.pool = append(g.pool, args...)
+		for n := g.between(1, 3); n > 0 && (g.budget > 0 || n == 1); n-- {
+			g.statement()
+		}
+		results = g.getAll(types)
+	})
+	g.depth, g.can = g.depth-1, can
+	return results
+}
+
+func (g *generator) module() string {
+	var b strings.Builder
+	b.WriteString("gpu.module @kernels {\n")
+	for _, op := range g.moduleOps {
+		b.WriteString(op + "\n")
+	}
+	fmt.Fprintf(&b, "gpu.func @fuzz(%s)", list(g.params))
+	for i, space := range []string{"workgroup", "private"} {
+		if len(g.attributions[i]) > 0 {
+			fmt.Fprintf(&b, " %s(%s)", space, strings.Join(g.attributions[i], ", "))
+		}
+	}
+	b.WriteString(" kernel {\n" + g.body.String() + "gpu.return\n}\n}\n")
+	return g.finishParams(b.String())
+}
+
+func (g *generator) line(format string, args ...any) {
+	fmt.Fprintf(&g.body, format, args...)
+	g.body.WriteByte('\n')
+}
+
+// name returns a name that nothing has.
+func (g *generator) name(prefix string) string {
+	g.names++
+	return fmt.Sprint(prefix, g.names)
+}
+
+func (g *generator) flag(name string, value any) {
+	g.flags = append(g.flags, "--"+name, fmt.Sprint(value))
+}
+
+// chance is true one time in n.
+func (g *generator) chance(n int) bool { return g.IntN(n) == 0 }
+
+// between includes both ends.
+func (g *generator) between(low, high int) int { return low + g.IntN(high-low+1) }
+
+// size returns a number from 1 to most.
+func (g *generator) size(most int64) int64 { return 1 + g.Int64N(most) }
+
+// maybe returns text one time in n, and else nothing.
+func (g *generator) maybe(n int, text string) string {
+	if g.chance(n) {
+		return text
+	}
+	return ""
+}
+
+func pick[T any](g *generator, items ...T) T { return items[g.IntN(len(items))] }
+
+// list separates items with commas.
+func list[T any](items []T) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = fmt.Sprint(item)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	result := make([]U, len(items))
+	for i, item := range items {
+		result[i] = f(item)
+	}
+	return result
+}
+
+func repeated[T any](n int, f func() T) []T {
+	return mapped(make([]T, n), func(T) T { return f() })
+}

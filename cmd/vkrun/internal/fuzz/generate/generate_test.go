@@ -1,0 +1,50 @@
+package generate
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+func parse(t *testing.T, text string) *mlir.Module {
+	t.Helper()
+	m, err := mlir.Parse("generated", text)
+	if err != nil {
+		t.Fatal(diag.From(err, diag.Input).Render())
+	}
+	return m
+}
+
+func TestKernelsParseAndRoundTrip(t *testing.T) {
+	seen := map[mlir.Code]bool{}
+	for seed := range uint64(400) {
+		m := parse(t, New(seed, Options{}).Text)
+		for op := range m.Op.Walk() {
+			seen[op.Code] = true
+		}
+		want := mlir.PrintGeneric(m)
+		require.Equal(t, want, mlir.PrintGeneric(parse(t, mlir.Print(m))), "seed %d", seed)
+	}
+	for code := mlir.Invalid + 1; code < mlir.NumCodes; code++ {
+		assert.True(t, seen[code] || !code.IsElementwise(), "%s is never generated", code)
+	}
+}
+
+func TestSeedDecidesAll(t *testing.T) {
+	assert.Equal(t, New(7, Options{}), New(7, Options{}))
+	assert.NotEqual(t, New(7, Options{}), New(8, Options{}))
+}
+
+func TestEachFeatureAlone(t *testing.T) {
+	for _, feature := range Features() {
+		for seed := range uint64(10) {
+			kernel := New(seed, Options{Features: []string{feature}, Lacks: []*mlir.Type{mlir.F64}})
+			parse(t, kernel.Text)
+			assert.NotContains(t, kernel.Text, "f64")
+		}
+	}
+}

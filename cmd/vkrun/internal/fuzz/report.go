@@ -1,0 +1,60 @@
+package fuzz
+
+import (
+	"time"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// Schema is the version of a report's JSON form.
+const Schema = 1
+
+// Report is the outcome of a campaign, or of one shard of it.
+type Report struct {
+	Schema int `json:"schema"`
+	// Status is "pass", or "mismatch" if a kernel failed.
+	Status  string      `json:"status"`
+	Device  Device      `json:"device"`
+	Seed    uint64      `json:"seed"`
+	Shard   shard.Shard `json:"shard"`
+	Seconds float64     `json:"seconds"`
+
+	Kernels int `json:"kernels"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	// Skipped counts the kernels that could not be run, by reason.
+	Skipped  map[string]int `json:"skipped"`
+	Findings []*Finding     `json:"findings"`
+	// Covered lists the ops of the kernels that passed, and Uncovered the others that a kernel may hold.
+	Covered   []string `json:"covered"`
+	Uncovered []string `json:"uncovered"`
+}
+
+// Device names what a campaign ran on.
+type Device struct {
+	Name string `json:"name"`
+	API  string `json:"api"`
+}
+
+func newReport(opts Options) *Report {
+	return &Report{
+		Schema: Schema, Status: "pass", Seed: opts.Seed, Shard: opts.Shard,
+		Skipped: map[string]int{}, Findings: []*Finding{}, Covered: []string{}, Uncovered: []string{},
+	}
+}
+
+func (r *Report) finish(covered [mlir.NumCodes]bool, took time.Duration) {
+	if r.Seconds = took.Seconds(); r.Failed > 0 {
+		r.Status = "mismatch"
+	}
+	for code := mlir.Invalid + 1; code < mlir.NumCodes; code++ {
+		switch {
+		case !code.InKernel():
+		case covered[code]:
+			r.Covered = append(r.Covered, code.String())
+		default:
+			r.Uncovered = append(r.Uncovered, code.String())
+		}
+	}
+}
