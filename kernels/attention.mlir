@@ -6,8 +6,8 @@
 // output is scaled down whenever the largest grows. A matrix hides which lane holds
 // what, so scores and weights cross workgroup memory to meet their query's invocation.
 //
-// vkrun: -D HEADS=64 -D SEQ=4096 -D D=64 -D BLOCK=128 -D BK=32
-// vkrun: --small HEADS=2 --small SEQ=128 --small BLOCK=32 --small BK=16
+// vkrun: -D HEADS=64 -D SEQ=4096 -D D=64 -D BLOCK=128 -D BK=16
+// vkrun: --small HEADS=2 --small SEQ=128 --small BLOCK=32
 // vkrun: --grid ${SEQ / BLOCK}x${HEADS} --block ${BLOCK} --subgroup-size 32 -D STEPS=${BK * D / 8 / BLOCK}
 // vkrun: --require 'SEQ % BLOCK == 0 && SEQ % BK == 0'
 // vkrun: --require 'BLOCK % 32 == 0 && BK % 16 == 0 && D % 16 == 0 && BK * D % (8 * BLOCK) == 0'

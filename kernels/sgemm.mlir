@@ -5,7 +5,7 @@
 // is multiplied, the next is on its way from the buffers.
 //
 // vkrun: -D M=4096 -D N=4096 -D K=4096 --small M=256 --small N=384 --small K=96
-// vkrun: -D BM=128 -D BN=128 -D BK=8 -D TM=8 -D TN=8
+// vkrun: -D BM=128 -D BN=128 -D BK=8 -D TM=16 -D TN=8
 // vkrun: -D BLOCK=${BM * BN / (TM * TN)} --grid ${N / BN}x${M / BM} --block ${BLOCK}
 // vkrun: -D A_STEPS=${BM * BK / 4 / BLOCK} -D B_STEPS=${BN * BK / 4 / BLOCK}
 // vkrun: --require 'M % BM == 0 && N % BN == 0 && K % BK == 0'

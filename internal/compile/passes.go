@@ -51,6 +51,7 @@ var passes = []pass{
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Packed elements are taken apart with integers of any width.
 	{name: "memory", run: targeted(memory.Legalize)},
+	{name: "repack", run: plain(opt.Repack), optional: true},
 	{name: "expand-integers", run: targeted(numeric.ExpandIntegers)},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
 	// Every pass before may have made 64-bit arithmetic.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/opt"
 )
 
 // optimized builds a kernel over two buffers and runs every pass on it.
@@ -109,4 +110,22 @@ func TestReshapeLeavesKernelsThatCanTell(t *testing.T) {
 	})
 	assert.Zero(t, k.PerGroup)
 	assert.Equal(t, [3]int{2, 1, 1}, k.Block)
+}
+
+func TestPrefetchedWordsStayWhole(t *testing.T) {
+	k := optimized(t, 1, 64, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
+		zero := b.Float(core.F16, 0)
+		b.For(core.SLt, id, b.Int(core.I32, 100000), b.Int(core.I32, 64), []*core.Value{zero, zero},
+			func(i *core.Value, halves []*core.Value) []*core.Value {
+				b.Store(out, i, b.Emit(core.Join, core.I32, halves...))
+				return b.If(b.BinaryInt(core.ULt, i, 9000),
+					func() []*core.Value { return b.Split(b.Load(in, core.I32, i), core.F16) },
+					func() []*core.Value { return []*core.Value{zero, zero} })
+			})
+	})
+	opt.Repack(k)
+	opt.DeadCode(k)
+	require.NoError(t, k.Verify())
+	assert.Empty(t, find(k, core.Split))
+	assert.Empty(t, find(k, core.Join))
 }
