@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -262,7 +263,7 @@ func (t *timer) notes(ctx context.Context, s *Score) (notes []string, err error)
 	}
 	evict, err := t.probe.evict(ctx)
 	if err != nil {
-		return nil, err
+		return notes, t.tolerate(ctx, "the effect of the cache", err)
 	}
 	repeats, _, err := t.replay.Run(ctx, bind.Repeat{Count: leastSamples, Before: evict})
 	if err != nil {
@@ -273,6 +274,18 @@ func (t *timer) notes(ctx context.Context, s *Score) (notes []string, err error)
 		notes = append(notes, fmt.Sprintf("the data (%s) fits in the cache; with --cold it takes about %s", bind.FormatBytes(t.replay.Bytes), FormatSeconds(cold.Median)))
 	}
 	return notes, nil
+}
+
+// tolerate turns a probe's failure into a warning, unless the device is of no
+// more use: a score is good without what the probe would add.
+func (t *timer) tolerate(ctx context.Context, what string, err error) error {
+	if err == nil || ctx.Err() != nil || errors.Is(err, device.ErrLost) {
+		return err
+	}
+	if warning := fmt.Sprintf("%s could not be measured: %v", what, err); !slices.Contains(t.report.Warnings, warning) {
+		t.report.Warnings = append(t.report.Warnings, warning)
+	}
+	return nil
 }
 
 // setAgainstPeaks finds which of bandwidth and arithmetic a score uses more of.
@@ -290,8 +303,8 @@ func (t *timer) setAgainstPeaks(ctx context.Context, s *Score, launches []*engin
 			continue
 		}
 		peak, err := t.probe.peak(ctx, limit.name)
-		if err != nil {
-			return fmt.Errorf("measuring the device's %s peak: %w", limit.name, err)
+		if err := t.tolerate(ctx, "the "+limit.name+" peak", err); err != nil {
+			return err
 		}
 		if *limit.kept = peak; peak > 0 && limit.achieved/peak > s.Share {
 			s.Bound, s.Share = limit.name, limit.achieved/peak

@@ -74,10 +74,11 @@ func (p *probe) allocate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.buffers = append(p.buffers, buffer)
 		if _, err := p.device.Run(ctx, device.Fill{To: buffer, Size: p.bytes}); err != nil {
+			buffer.Close()
 			return err
 		}
+		p.buffers = append(p.buffers, buffer)
 	}
 	return nil
 }
