@@ -8,6 +8,7 @@ Their outputs must be equal bit for bit. Needs only Python and an OpenCL loader.
 import argparse
 import array
 import ctypes
+import os
 import random
 import statistics
 import subprocess
@@ -104,8 +105,9 @@ def random_floats(count: int, seed: int) -> bytes:
 def compare(device: Device, vkrun: Path, work: Workload, rounds: int) -> tuple[float, float]:
     """Returns the median seconds of vkrun's kernel and of OpenCL C's."""
     defines = [f"-D{name}={value}" for name, value in work.defines.items()]
-    command = [str(vkrun), "compile", work.name, "--target", "opencl", *defines]
-    binary = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    command = [str(vkrun), "compile", work.name, "--target", "device", *defines]
+    environment = {**os.environ, "VKRUN_DEVICE": "opencl:0"}
+    binary = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
     source = c_char_p((HERE / f"{work.name}.cl").read_bytes())
     ours = device.create("clCreateProgramWithIL", device.context, binary, c_size_t(len(binary)))
     theirs = device.create("clCreateProgramWithSource", device.context, 1, byref(source), None)

@@ -83,6 +83,9 @@ type Target struct {
 	// FragileLoopResults says that the driver loses what an invocation loaded in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool
+	// RepeatsLoads says that the device may load a value again after a barrier in
+	// place of keeping it, although it has changed, unless the load is volatile.
+	RepeatsLoads bool
 
 	capabilities map[Capability]bool
 	extensions   map[string]bool // of SPIR-V

@@ -62,6 +62,7 @@ type memoryPlan struct {
 	// fencesBuffers is set when a barrier could stand between two buffer accesses
 	// that conflict.
 	fencesBuffers bool
+	hasBarrier    bool
 }
 
 func isBuffer(m *core.Memory) bool { return m.Space == core.Buffer || m.Space == core.Log }
@@ -98,7 +99,7 @@ func planMemory(k *core.Kernel) *memoryPlan {
 	}
 	observers := countObservers(k)
 	p.ordersAtomics = observers > 1 || observers == 1 && contended
-	p.findFences(k.Body, false)
+	_, p.hasBarrier = p.findFences(k.Body, false)
 	return p
 }
 

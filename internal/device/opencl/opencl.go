@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -75,6 +76,10 @@ func describe(info clhost.Info) device.Info {
 		}
 		described.Target = target.OpenCLDevice(info.Name, target.Version(info.SPIRV>>8&0xff), optional...)
 		described.Target.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
+		// PoCL 7 has this fault, with kernels in OpenCL C too.
+		described.Target.RepeatsLoads = slices.ContainsFunc(info.Extensions, func(name string) bool {
+			return strings.HasPrefix(name, "cl_pocl_")
+		})
 	}
 	return described
 }
