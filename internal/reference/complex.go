@@ -27,7 +27,7 @@ func complexExpm1(z complex128) complex128 {
 
 func complexLog1p(z complex128) complex128 {
 	if cmplx.Abs(z) > 0.5 {
-		return cmplx.Log(1 + z)
+		return cmplx.Log(complex(1+real(z), imag(z))) // 1 + z would lose the sign of a zero
 	}
 	x, y := real(z), imag(z)
 	return complex(math.Log1p(x*(2+x)+y*y)/2, math.Atan2(y, 1+x))
@@ -69,7 +69,7 @@ var complexFuncs = map[mlir.Code]complexFunc{
 }
 
 func complexPow(x, y complex128) complex128 {
-	if x == 0 && (cmplx.IsNaN(y) || cmplx.IsInf(y)) {
+	if x == 0 && (cmplx.IsNaN(y) || cmplx.IsInf(y) || real(y) == 0 && y != 0) {
 		return cmplx.NaN()
 	}
 	return cmplx.Pow(x, y)
@@ -82,9 +82,9 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 	}
 	r := at(args)
 	size := cmplx.Abs(r)
-	e := fn.ulps * f.unit * size
+	e := fn.ulps * f.ulp * size // each step may round to the type
 	if fn.angular {
-		e += fn.ulps * f.unit // the 1 that log and expm1 cancel against
+		e = fn.ulps * f.unit * (size + 1) // the 1 that log and expm1 cancel against
 	}
 	// Move each part by its error. The steps of an angular function also round what they work on.
 	for i, x := range args {
@@ -158,6 +158,9 @@ func (t *translator) complexFunc(fn complexFunc, op *mlir.Op) {
 				args[2] = approx{v: float64(int64(s[2].bits))}
 			}
 			r, e := fn.apply(f, args)
+			if op.Code == mlir.ComplexAtan2 && math.Pi-math.Abs(real(r)) <= e {
+				e += 2 * math.Pi // on the cut, the sign of a computed zero picks the side
+			}
 			return f.scalar(approx{[2]float64{real(r), imag(r)}[part], e})
 		})
 	}
