@@ -4,7 +4,7 @@
 // before its own and scans its tile from there. That reads x twice; a single pass
 // would need workgroups to wait for each other, which Vulkan does not promise to allow.
 //
-// vkrun: -D N=67108864 -D BLOCK=512 -D STEPS=8 --small N=100003 --small BLOCK=128
+// vkrun: -D N=67108864 -D BLOCK=256 -D STEPS=8 --small N=100003 --small BLOCK=128
 // vkrun: -D TILE=${BLOCK * STEPS * 4} -D TILES=${ceildiv(N, TILE)} -D SUBGROUPS=${BLOCK / 32}
 // vkrun: --subgroup-size 32 --require 'BLOCK % 32 == 0 && BLOCK <= 1024'
 

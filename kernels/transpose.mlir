@@ -3,7 +3,7 @@
 // A workgroup turns one tile round in workgroup memory, so that it both reads and
 // writes along rows. The tile's extra column spreads each of its columns over all banks.
 //
-// vkrun: -D ROWS=8192 -D COLS=8192 -D TILE=64 -D BLOCK=256 --small ROWS=301 --small COLS=517
+// vkrun: -D ROWS=8192 -D COLS=8192 -D TILE=32 -D BLOCK=256 --small ROWS=301 --small COLS=517
 // vkrun: --grid ${ceildiv(ROWS, TILE)}x${ceildiv(COLS, TILE)} --block ${BLOCK}
 // vkrun: -D STEPS=${TILE * TILE / 4 / BLOCK} --require 'TILE % 4 == 0 && TILE * TILE % (4 * BLOCK) == 0'
 
