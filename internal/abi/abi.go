@@ -154,11 +154,13 @@ type Spill struct {
 	Bytes int `json:"bytes"`
 }
 
-// Global is a memref.global that lives in a buffer which the host provides.
+// Global is a memref.global, or a constant tensor, that lives in a buffer which the host provides.
 type Global struct {
 	Name string `json:"name"`
 	Buffer
 	Bytes int `json:"bytes"`
+	// Constant marks a table that is too large to be part of the binary.
+	Constant bool `json:"constant,omitempty"`
 	// Init is the contents before the first launch; zeros follow its end.
 	Init []byte `json:"init,omitempty"`
 }

@@ -77,6 +77,12 @@ func NewPlan(l Launch, info device.Info) (*Plan, error) {
 		}
 	}
 	for _, global := range k.Globals {
+		if global.Constant {
+			contents := make([]byte, (global.Bytes+3)&^3)
+			copy(contents, global.Init)
+			p.addInternal(global.Slot, contents)
+			continue
+		}
 		view := l.Views[global.Name]
 		if view == nil {
 			return nil, diag.Errorf(l.Kernel.Pos, diag.Internal, "the code uses a global @%s that the kernel does not", global.Name)

@@ -100,8 +100,10 @@ type unit struct {
 	block [3]int
 	// elementBits is each buffer's element width before legalization.
 	elementBits map[*core.Memory]int
-	formats     []abi.Format
-	notes       []*diag.Diagnostic
+	// tables has the constants that have become buffers.
+	tables  map[*core.Memory]bool
+	formats []abi.Format
+	notes   []*diag.Diagnostic
 }
 
 // IndexBits returns the width of an index when Options leaves it open.

@@ -85,6 +85,22 @@ func (f ArgFacts) divisor(p *core.Param) int {
 	return 0
 }
 
+// maxInlineConstant is the size in bytes of the largest constant that a binary
+// holds. Drivers compile long ones slowly, and may copy them for each invocation.
+const maxInlineConstant = 16 << 10
+
+// bindTables turns large constants into buffers that the host provides.
+func bindTables(u *unit) error {
+	u.tables = map[*core.Memory]bool{}
+	for _, m := range u.kernel.Memories {
+		if m.Space == core.Constant && m.Bytes > maxInlineConstant {
+			m.Space, m.Arg = core.Buffer, -1
+			u.tables[m], u.elementBits[m] = true, int(m.Elem.Bits)
+		}
+	}
+	return nil
+}
+
 // splitGrid makes a kernel take the first workgroup's id, and the size of the
 // whole grid if it asks for that, as parameters.
 func splitGrid(u *unit) error {

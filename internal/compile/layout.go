@@ -43,6 +43,9 @@ func assignABI(u *unit) (spirv.Entry, abi.Kernel, error) {
 	} else if err := l.placeVulkan(); err != nil {
 		return l.entry, l.abi, err
 	}
+	if err := checkFormatLimits(u, l.next); err != nil {
+		return l.entry, l.abi, err
+	}
 	largest := l.describe()
 	if d := checkLimits(u.source, &l.abi, u.target, largest); d != nil {
 		return l.entry, l.abi, d
@@ -246,7 +249,9 @@ func (l *layout) describe() (largest diag.Pos) {
 		case m.Space == core.Log:
 			l.abi.Log = &abi.Log{Slot: l.entry.Slots[m], Formats: l.formats}
 		case m.Space == core.Buffer && m.Arg < 0:
-			l.abi.Globals = append(l.abi.Globals, abi.Global{Name: m.Name, Buffer: buffer(m), Bytes: int(m.Bytes), Init: m.Init})
+			l.abi.Globals = append(l.abi.Globals, abi.Global{
+				Name: m.Name, Buffer: buffer(m), Bytes: int(m.Bytes), Constant: l.tables[m], Init: m.Init,
+			})
 		case m.Space == core.Workgroup && (reads[m] || writes[m]):
 			l.abi.SharedBytes += int(min(m.Bytes, math.MaxInt32))
 			if m.Bytes > largestBytes {

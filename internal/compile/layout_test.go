@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -80,4 +81,36 @@ func TestReshapeIsReported(t *testing.T) {
 
 	opts.Grid = [3]int64{}
 	assert.ErrorContains(t, build(t, source, opts).Diagnostics[0], "--grid")
+}
+
+func TestALargeConstantIsABuffer(t *testing.T) {
+	source := strings.Replace(kernel("%a: memref<32xi16>", `
+		%table = memref.get_global @table : memref<100000xi16>
+		%x = memref.load %table[%t] : memref<100000xi16>
+		memref.store %x, %a[%t] : memref<32xi16>`),
+		"gpu.func", `memref.global "private" constant @table : memref<100000xi16> = dense<7> gpu.func`, 1)
+	assert.Equal(t, []abi.Global{{
+		Name: "table", Buffer: abi.Buffer{Slot: abi.Slot{Binding: 1}, ElementBits: 16, Access: abi.Read},
+		Bytes: 200000, Constant: true, Init: bytes.Repeat([]byte{7, 0}, 100000),
+	}}, build(t, source, Options{}).ABI.Kernels[0].Globals)
+}
+
+func TestLimitsOfEveryTarget(t *testing.T) {
+	nest := func(body string) string {
+		return strings.Repeat("scf.if %c {\nmemref.store %c, %a[] : memref<i1>\n", 600) + body + strings.Repeat("}", 600)
+	}
+	const args = "%c: i1, %a: memref<i1>"
+	for want, source := range map[string]string{
+		"takes 16384 values": kernel("%v: vector<16384xf32>", ""),
+		"private memory": inPlace("i32", `%p = memref.alloca() : memref<5000000xT>
+			memref.store %x, %p[%t] : memref<5000000xT>
+			%y = memref.load %p[%t] : memref<5000000xT>`),
+		"nest more than 1023": "func.func @f(" + args + ") {" + nest("") + "\nreturn }\n" +
+			kernel(args, nest("func.call @f(%c, %a) : (i1, memref<i1>) -> ()")),
+	} {
+		_, err := try(t, source, Options{Level: O0})
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := try(t, kernel("%v: vector<256xf32>", ""), Options{Target: named(t, "opencl")})
+	assert.ErrorContains(t, err, "the limit is 255")
 }

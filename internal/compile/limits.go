@@ -2,6 +2,7 @@ package compile
 
 import (
 	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/target"
@@ -9,6 +10,37 @@ import (
 
 // maxSharedBytes bounds workgroup memory where the target does not.
 const maxSharedBytes = 1 << 24
+
+// Bounds that hold for every target. The first two are SPIR-V's.
+const (
+	maxMembers      = 16383
+	maxParameters   = 255
+	maxPrivateBytes = 1 << 24
+)
+
+// checkFormatLimits holds a kernel to those bounds; parameters is how many its
+// function has in the OpenCL flavour.
+func checkFormatLimits(u *unit, parameters int) error {
+	k, limit := u.kernel, maxParameters
+	if u.target.Flavor == target.Vulkan {
+		parameters, limit = len(k.Params), maxMembers
+	}
+	if parameters > limit {
+		return diag.Errorf(k.Pos, diag.Input, "@%s takes %d values, and the limit is %d", k.Name, parameters, limit).
+			Hint("pass them in a memref")
+	}
+	var bytes int64
+	for _, m := range k.Memories {
+		if m.Space != core.Private {
+			continue
+		}
+		if bytes += m.Bytes; bytes > maxPrivateBytes {
+			return diag.Errorf(m.Pos, diag.Input, "an invocation of @%s needs %d bytes of private memory, and the limit is %d",
+				k.Name, bytes, maxPrivateBytes).Hint("pass a memref to work in")
+		}
+	}
+	return nil
+}
 
 // checkLimits returns the error for the first limit of the target that a kernel
 // exceeds, or nil. Too much workgroup memory is blamed on largest.

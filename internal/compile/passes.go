@@ -28,6 +28,7 @@ type pass struct {
 
 var passes = []pass{
 	{name: "lower", run: lowerKernel},
+	{name: "tables", run: bindTables},
 	simplify, deadCode,
 	// Unrolling makes indices constant, so that private arrays can become values.
 	{name: "unroll", run: plain(opt.Unroll), optional: true},

@@ -21,6 +21,7 @@ type function struct {
 
 	values      []id // by core.Value.ID
 	label       id   // of the block being written
+	depth       int  // of that block in branches and loops
 	locals      section
 	code        section
 	floatWidths map[uint8]bool
@@ -177,7 +178,16 @@ func (f *function) global(class uint32, typ id, initializer ...id) id {
 	return result
 }
 
+// maxDepth is how deep SPIR-V lets structured control flow nest.
+const maxDepth = 1023
+
 func (f *function) block(b *core.Block) {
+	if f.depth > maxDepth && !f.openCL {
+		f.fail(diag.Errorf(f.pos, diag.Input, "branches and loops nest more than %d deep here, which is SPIR-V's limit", maxDepth))
+		return
+	}
+	f.depth++
+	defer func() { f.depth-- }()
 	for _, op := range b.Ops {
 		f.pos, f.origin = op.Pos, op.Origin
 		if f.origin == "" {

@@ -103,14 +103,19 @@ func planMemory(k *core.Kernel) *memoryPlan {
 	return p
 }
 
-// countObservers counts the source positions of the atomics whose result is
-// used. Without one, no invocation learns anything of another.
+// countObservers counts the atomics whose result is used; without one, no
+// invocation learns anything of another. The ops of a compare-and-swap loop are one.
 func countObservers(k *core.Kernel) int {
-	sites := map[diag.Pos]bool{}
+	type site struct {
+		pos    diag.Pos
+		memory *core.Memory
+		index  *core.Value
+	}
+	sites := map[site]bool{}
 	use := func(values []*core.Value) {
 		for _, v := range values {
 			if op := v.Def; op != nil && op.Code.IsAtomic() && op.Mem.Space != core.Log && !op.Flags.Has(core.Relaxed) {
-				sites[op.Pos] = true
+				sites[site{op.Pos, op.Mem, op.Args[0]}] = true
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package spirv
 import (
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/spv"
 )
 
@@ -115,9 +114,6 @@ func (f *function) declareUnusedBuffers() {
 // memoryAlignment is that of every memory, in bytes.
 const memoryAlignment = core.MaxAccessBits / 8
 
-// maxConstantElements is how many parts one OpConstantComposite holds.
-const maxConstantElements = spv.MaxInstructionWords - 3
-
 // declareArray declares workgroup, private or constant memory.
 func (f *function) declareArray(v view) array {
 	m := v.memory
@@ -135,9 +131,8 @@ func (f *function) declareArray(v view) array {
 	case core.Private:
 		a = array{f.local(typ), spv.StorageClassFunction}
 	default:
-		if length > maxConstantElements {
-			f.fail(diag.Errorf(f.pos, diag.Input, "%s reads a constant of %d elements, and SPIR-V allows %d", f.origin, length, maxConstantElements).
-				Hint("pass the table as an argument"))
+		if length > spv.MaxInstructionWords-3 {
+			f.illegal("constant of %d elements", length)
 			return array{}
 		}
 		a.class = spv.StorageClassPrivate
