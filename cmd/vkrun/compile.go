@@ -45,7 +45,7 @@ folder that gets a file for each, or --module picks one.`,
 	c.Flags().StringVarP(&c.output, "output", "o", "", "the `PATH` of the file or folder to write (default: standard output)")
 	c.Flags().StringVar(&c.emit, "emit", "spirv", "the `FORM` to write: spirv, asm, core, abi (JSON), or mlir for the source with ${…} filled in")
 	c.Flags().BoolVar(&c.split, "split-input-file", false, `compile the parts between "// -----" lines one by one`)
-	flags := engine.AddFlags(c.Flags(), engine.CompileFlags)
+	flags := engine.AddFlags(c.Flags(), engine.CompileFlags|engine.DeviceFlag)
 	c.RunE = func(cmd *cobra.Command, args []string) error {
 		name, err := fileArgument(cmd, args)
 		if err != nil {

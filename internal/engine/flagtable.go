@@ -22,6 +22,7 @@ const (
 	RunFlags                           // arguments, device, checking, other compilers
 	OutputFlags                        // --save and --print
 	RunnerFlags                        // those of mlir-runner, and those that only vkrun test reads
+	DeviceFlag                         // --device alone, which RunFlags has too
 	AllFlags     = CompileFlags | RunFlags | OutputFlags | RunnerFlags
 )
 
@@ -70,7 +71,7 @@ var flagTable = []flagDef{
 		set: func(o *Options, s setting) error { return s.assign(&o.Saves, "2=out.npy") }},
 	{name: "print", value: "N", group: OutputFlags, usage: "show an argument as the device left it", set: setPrint},
 
-	{name: flagDevice, value: "D", group: RunFlags, usage: "an index, part of a name, opencl, or cpu for the reference alone (also VKRUN_DEVICE)",
+	{name: flagDevice, value: "D", group: RunFlags | DeviceFlag, usage: "an index, part of a name, opencl, or cpu for the reference alone (also VKRUN_DEVICE)",
 		set: func(o *Options, s setting) error { o.Device = s.value; return nil }},
 	{name: "needs", value: "CAP,...", group: RunFlags, usage: "refuse a device that lacks these capabilities or features",
 		set: func(o *Options, s setting) error { o.Needs = append(o.Needs, splitList(s.value)...); return nil }},
