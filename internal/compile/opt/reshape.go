@@ -33,7 +33,8 @@ func Reshape(k *core.Kernel, maxBlock int) {
 		return
 	}
 	written := takeBody(k)
-	block := min(int64(min(packedBlock, maxBlock)), ceilDiv(l.total, l.factor))
+	// The last few are done singly, so each needs an invocation.
+	block := min(int64(min(packedBlock, maxBlock)), max(ceilDiv(l.total, l.factor), l.total%l.factor))
 	k.Block, k.PerGroup = [3]int{int(block), 1, 1}, int(block*l.factor)
 	k.Grid = [3]int64{ceilDiv(l.total, int64(k.PerGroup)), 1, 1}
 
