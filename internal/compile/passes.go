@@ -38,7 +38,7 @@ var passes = []pass{
 	{name: "reshape", run: reshape, optional: true, level: O2},
 	{name: "widen", run: plain(opt.Widen), optional: true},
 	deadCode,
-	{name: "collectives", run: targeted(collective.Legalize)},
+	{name: "collectives", run: legalizeCollectives},
 	// Memory legalization relies on what can be proved of simple indices.
 	simplify, deadCode,
 	// After the optimizer, which knows the ranges of the ids as written, and
@@ -85,6 +85,18 @@ func reshape(u *unit) error {
 			k.Name, k.Grid[0], k.Invocations(), k.PerGroup/k.Invocations(), grid[0], grid[1], grid[2], sizeText(u.block)))
 	}
 	return nil
+}
+
+// legalizeCollectives also says when a kernel misses matrix hardware that it could have had.
+func legalizeCollectives(u *unit) error {
+	k := u.kernel
+	asked, matrices := k.SubgroupSize, collective.UsesMatrices(k)
+	err := collective.Legalize(k, u.target)
+	if err == nil && matrices && !collective.UsesMatrices(k) && u.target.Has(target.CooperativeMatrixKHR) && (asked == 0 || asked == k.SubgroupSize) {
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "the matrix ops of @%s are emulated, although %s has cooperative matrices", k.Name, u.target.Name).
+			Hint("those need its shapes and element types, whole subgroups, and addresses and leadDimensions that are provably multiples of 16 bytes"))
+	}
+	return err
 }
 
 // targeted adapts a pass that asks the target what it has.

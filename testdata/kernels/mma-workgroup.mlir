@@ -9,11 +9,11 @@ gpu.module @kernels {
     %c8 = arith.constant 8 : index
     %c16 = arith.constant 16 : index
     %c32 = arith.constant 32 : index
-    %c64 = arith.constant 64 : index
+    %invocations = gpu.block_dim x
     %c128 = arith.constant 128 : index
     %zero = arith.constant 0.0 : f32
     %t = gpu.thread_id x
-    scf.for %i = %t to %c128 step %c64 {
+    scf.for %i = %t to %c128 step %invocations {
       %row = arith.divui %i, %c4 : index
       %quarter = arith.remui %i, %c4 : index
       %column = arith.muli %quarter, %c8 : index

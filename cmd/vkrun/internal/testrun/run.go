@@ -3,6 +3,7 @@ package testrun
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,6 +99,9 @@ func Run(ctx context.Context, tests []string, opts Options) (*Report, error) {
 		suite.Tests = append(suite.Tests, result)
 		return opts.Finished(result)
 	})
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("interrupted after %d of %d tests", len(suite.Tests), len(own))
+	}
 	if err != nil {
 		return nil, err
 	}

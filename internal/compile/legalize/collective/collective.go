@@ -36,6 +36,7 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 		return err
 	}
 	l.flatten()
+	k.SubgroupSize = l.size // what a LaneID counts, until it is rewritten
 	if err := l.legalizeMatrices(); err != nil {
 		return err
 	}
@@ -44,6 +45,9 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 	k.Rewrite(l.rewrite)
 	if l.size > l.hardware {
 		l.widenBarriers()
+	}
+	if k.SubgroupSize = l.hardware; l.hardware == 1 {
+		k.SubgroupSize = 0
 	}
 	return nil
 }
@@ -91,13 +95,13 @@ func (l *legalizer) chooseSizes(subgroups bool) {
 		l.hardware = wanted
 	case device.Size != 0:
 		l.hardware = device.Size
-	case contains(l.kernel.Body, l.needsSize), contains(l.kernel.Body, isMatrixOp) && l.nativeMatrices() == nil:
+	case contains(l.kernel.Body, l.needsSize), UsesMatrices(l.kernel) && l.nativeMatrices() == nil:
 		l.hardware = DefaultSize
 	}
 	if l.hardware == 1 {
-		l.size, l.kernel.SubgroupSize = cmp.Or(wanted, device.Size, DefaultSize), 0
+		l.size = cmp.Or(wanted, device.Size, DefaultSize)
 	} else {
-		l.size, l.kernel.SubgroupSize = cmp.Or(wanted, l.hardware), l.hardware
+		l.size = cmp.Or(wanted, l.hardware)
 	}
 }
 
@@ -143,7 +147,7 @@ func (l *legalizer) flatten() {
 	}
 	if limit := l.target.Limits.Block[0]; limit != 0 && n > limit {
 		// No row is that long, so it stays unknown which invocations share a subgroup.
-		l.size, l.hardware, k.SubgroupSize = cmp.Or(l.size, DefaultSize), 1, 0
+		l.size, l.hardware = cmp.Or(l.size, DefaultSize), 1
 		return
 	}
 	k.Block = [3]int{n, 1, 1}

@@ -12,11 +12,15 @@ import (
 
 func isMatrixOp(op *core.Op) bool { return core.MatrixLoad <= op.Code && op.Code <= core.MatrixInsert }
 
+// UsesMatrices reports whether a kernel has matrix ops. After Legalize it has them
+// only if they are the hardware's.
+func UsesMatrices(k *core.Kernel) bool { return contains(k.Body, isMatrixOp) }
+
 // legalizeMatrices leaves a kernel's matrix ops to the hardware if it can do them
 // all, and else emulates them all: the two ways to hold a matrix do not mix.
 func (l *legalizer) legalizeMatrices() error {
 	k := l.kernel
-	if !contains(k.Body, isMatrixOp) {
+	if !UsesMatrices(k) {
 		return nil
 	}
 	var s *splitter

@@ -25,7 +25,7 @@ func (l *legalizer) shuffle(b *core.Builder, code core.Code, v, operand *core.Va
 	if code == core.Shuffle {
 		source = b.Binary(core.Or, b.BinaryInt(core.And, self, int64(-l.size)), operand)
 	}
-	return byWords(b, v, func(word *core.Value) *core.Value { return l.exchange(b, word, source)[0] })
+	return l.exchange(b, v, source)[0]
 }
 
 func (l *legalizer) shuffles() bool {
@@ -33,39 +33,60 @@ func (l *legalizer) shuffles() bool {
 }
 
 func hardwareShuffle(b *core.Builder, code core.Code, v, operand *core.Value) *core.Value {
-	return byWords(b, v, func(word *core.Value) *core.Value { return b.Emit(code, word.Type, word, operand) })
+	var moved []*core.Value
+	for _, word := range toWords(b, v) {
+		moved = append(moved, b.Emit(code, word.Type, word, operand))
+	}
+	return fromWords(b, moved, v.Type)
 }
 
 // exchange returns the values that some invocations of the subgroup, named by
 // their linear ids, have for v. For one that does not exist it is any value.
+// Each invocation has one word of its own, so subgroups need not wait for each other.
 func (l *legalizer) exchange(b *core.Builder, v *core.Value, sources ...*core.Value) []*core.Value {
-	scratch := l.reserve(v.Type, ceilDiv(l.kernel.Invocations(), l.size)*l.size)
-	b.Store(scratch, l.linearID(b), v)
-	barrier(b, core.SubgroupBarrier)
-	values := make([]*core.Value, len(sources))
-	for i, source := range sources {
-		values[i] = b.Load(scratch, v.Type, source)
+	scratch := l.reserve(core.I32, ceilDiv(l.kernel.Invocations(), l.size)*l.size)
+	moved := make([][]*core.Value, len(sources))
+	for _, word := range toWords(b, v) {
+		b.Store(scratch, l.linearID(b), word)
+		barrier(b, core.SubgroupBarrier)
+		for i, source := range sources {
+			moved[i] = append(moved[i], b.Load(scratch, word.Type, source))
+		}
+		barrier(b, core.SubgroupBarrier)
 	}
-	barrier(b, core.SubgroupBarrier)
+	values := make([]*core.Value, len(sources))
+	for i, words := range moved {
+		values[i] = fromWords(b, words, v.Type)
+	}
 	return values
 }
 
-// byWords moves a value of any type 32 bits at a time, which every target can.
-func byWords(b *core.Builder, v *core.Value, move func(word *core.Value) *core.Value) *core.Value {
+// toWords puts a value of any type in pieces of 32 bits, which every target can move.
+func toWords(b *core.Builder, v *core.Value) []*core.Value {
 	switch t := v.Type; {
 	case t.Bits == 32:
-		return move(v)
+		return []*core.Value{v}
 	case t.Bits < 32:
-		return fromBits(b, move(toBits(b, v, core.I32)), t)
+		return []*core.Value{toBits(b, v, core.I32)}
 	case t == core.F64:
-		words := b.Split(v, core.I32)
-		return b.Emit(core.Join, t, move(words[0]), move(words[1]))
+		return b.Split(v, core.I32)
 	}
 	wide := b.Resize(v, core.I64, false)
-	low := move(b.Resize(wide, core.I32, false))
-	high := move(b.Resize(b.BinaryInt(core.LShr, wide, 32), core.I32, false))
-	wide = b.Binary(core.Or, b.Resize(low, core.I64, false), b.BinaryInt(core.Shl, b.Resize(high, core.I64, false), 32))
-	return b.Resize(wide, v.Type, false)
+	return []*core.Value{b.Resize(wide, core.I32, false), b.Resize(b.BinaryInt(core.LShr, wide, 32), core.I32, false)}
+}
+
+// fromWords undoes toWords.
+func fromWords(b *core.Builder, words []*core.Value, t core.Type) *core.Value {
+	switch {
+	case t.Bits == 32:
+		return words[0]
+	case t.Bits < 32:
+		return fromBits(b, words[0], t)
+	case t == core.F64:
+		return b.Emit(core.Join, t, words...)
+	}
+	high := b.BinaryInt(core.Shl, b.Resize(words[1], core.I64, false), 32)
+	return b.Resize(b.Binary(core.Or, b.Resize(words[0], core.I64, false), high), t, false)
 }
 
 // toBits returns the bits of a value, zero-extended to an integer type.

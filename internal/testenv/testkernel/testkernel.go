@@ -1,0 +1,65 @@
+// Package testkernel lets a test hold a kernel that it has written against the reference.
+package testkernel
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/testenv"
+	"github.com/vkrun/vkrun/internal/testenv/testdevice"
+)
+
+// Source returns a module with one kernel. The body ends before its gpu.return.
+func Source(signature, body string) string {
+	return fmt.Sprintf("gpu.module @kernels {\ngpu.func @kernel%s kernel {\n%s\ngpu.return\n}\n}\n", signature, body)
+}
+
+// A Runner keeps a device open, under the validation layer, until its test ends.
+type Runner struct{ session *engine.Session }
+
+// NewRunner opens the device that VKRUN_DEVICE names, or the best one.
+func NewRunner(t *testing.T) *Runner {
+	t.Helper()
+	testdevice.ValidateEverywhere()
+	session := engine.NewSession()
+	t.Cleanup(func() { assert.NoError(t, session.Close()) })
+	if _, err := session.Info(t.Context(), ""); err != nil {
+		t.Log(err)
+		testenv.Missing(t, "a Vulkan driver")
+	}
+	return &Runner{session}
+}
+
+// Pass fails the test unless the device computes all that the reference does, with
+// the core IR verified after every pass. It skips the test for an unmet --needs.
+func (r *Runner) Pass(t *testing.T, source, flags string) {
+	t.Helper()
+	report := r.session.Run(t.Context(), engine.Request{
+		Source: engine.Source{Name: "kernel.mlir", Text: source},
+		Flags:  append(strings.Fields(flags), "--check", "full", "--verify-passes"),
+	})
+	var problems []string
+	if report.Err != nil {
+		if errors.Is(report.Err, engine.ErrUnsupported) {
+			t.Skip(report.Err)
+		}
+		problems = append(problems, report.Err.Render())
+	}
+	for _, finding := range report.Findings {
+		problems = append(problems, finding.Render())
+	}
+	for _, launch := range report.Launches {
+		for _, buffer := range launch.Buffers {
+			if buffer.Mismatches > 0 {
+				problems = append(problems, fmt.Sprintf("%s: %d differ: %+v", buffer.Name, buffer.Mismatches, buffer.Differences))
+			}
+		}
+	}
+	require.Equal(t, engine.Pass, report.Status, "%s\n%s", flags, strings.Join(problems, "\n"))
+}
