@@ -37,11 +37,23 @@ var scaffolding = []mlir.Code{
 	mlir.ArithConstant, mlir.IndexConstant, mlir.MemRefLoad, mlir.MemRefStore, mlir.SCFYield,
 }
 
+// plumbing lists the ops that mostly just address, pack and unpack those values.
+var plumbing = []mlir.Code{
+	mlir.ArithAddI, mlir.ArithMulI, mlir.ArithRemUI, mlir.ArithExtSI, mlir.ArithExtUI, mlir.ArithTruncI,
+	mlir.VectorLoad, mlir.VectorExtract, mlir.VectorFromElements, mlir.ComplexCreate, mlir.ComplexRe, mlir.ComplexIm,
+}
+
+// essentialOps names the ops of a reduced test that are most likely at fault.
 func essentialOps(m *mlir.Module) []string {
 	names := []string{}
-	for op := range m.Op.Walk() {
-		if !slices.Contains(scaffolding, op.Code) {
-			names = append(names, op.Name())
+	for _, ignored := range [][]mlir.Code{slices.Concat(scaffolding, plumbing), scaffolding} {
+		for op := range m.Op.Walk() {
+			if !slices.Contains(ignored, op.Code) {
+				names = append(names, op.Name())
+			}
+		}
+		if len(names) > 0 {
+			break
 		}
 	}
 	slices.Sort(names)

@@ -50,7 +50,7 @@ func (r *Reducer) Reduce(ctx context.Context) error {
 			r.tidy = probe.weight() == r.Best.weight()
 		}
 		r.deleteInChunks(ctx)
-		r.sweep(ctx, hoistRegion, inlineCall, takeBranch, dropResult, dropBlockArgument)
+		r.sweep(ctx, hoistRegion, inlineCall, takeBranch, dropResult, dropWhileValue, dropBlockArgument)
 		r.simplifyFlags(ctx)
 		r.trace(ctx)
 		r.sweep(ctx, r.useTraced, useOperand, useConstant, useEarlierValue, zeroOperand)

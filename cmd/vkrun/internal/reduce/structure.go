@@ -97,6 +97,24 @@ func dropResult(t *Test, op *mlir.Op, n int) bool {
 	return true
 }
 
+// dropWhileValue removes the n-th of the values that a while loop carries in, and then of those that it carries out.
+func dropWhileValue(t *Test, op *mlir.Op, n int) bool {
+	if op.Code != mlir.SCFWhile || n >= len(op.Operands)+len(op.Results) {
+		return false
+	}
+	before, after := op.Regions[0].Entry(), op.Regions[1].Entry()
+	if n < len(op.Operands) {
+		replaceUses(t.Module.Op, before.Args[n:n+1], op.Operands[n:n+1])
+		op.Operands, before.Args = without(op.Operands, n), without(before.Args, n)
+		after.Terminator().Operands = without(after.Terminator().Operands, n)
+		return true
+	}
+	n -= len(op.Operands)
+	op.Results, after.Args = without(op.Results, n), without(after.Args, n)
+	before.Terminator().Operands = without(before.Terminator().Operands, n+1)
+	return true
+}
+
 // shrink takes one from an entry of a list of sizes.
 func shrink(op *mlir.Op, attr string, i int) {
 	sizes := slices.Clone(op.IntsAttr(attr))

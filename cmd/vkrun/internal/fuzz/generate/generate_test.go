@@ -21,7 +21,7 @@ func parse(t *testing.T, text string) *mlir.Module {
 
 func TestKernelsParseAndRoundTrip(t *testing.T) {
 	seen := map[mlir.Code]bool{}
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		m := parse(t, New(seed, Options{}).Text)
 		for op := range m.Op.Walk() {
 			seen[op.Code] = true

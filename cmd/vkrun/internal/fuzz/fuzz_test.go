@@ -1,0 +1,86 @@
+package fuzz
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/fuzz/generate"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/engine"
+)
+
+func campaignOf(t *testing.T, count int, run trial.Runner) Options {
+	return Options{Count: count, Shard: shard.Whole, MaxFindings: 10, Dir: t.TempDir(), Vary: true, Runners: []trial.Runner{run}}
+}
+
+// The reference checks each kernel for faults, and so checks the generator's promise.
+func TestKernelsAreWellDefined(t *testing.T) {
+	session := engine.NewSession()
+	opts := campaignOf(t, 200, func(ctx context.Context, src engine.Source, flags []string) (trial.Result, error) {
+		return trial.Judge(session.Run(ctx, engine.Request{Source: src, Flags: flags})), nil
+	})
+	opts.Flags = []string{"--device", "cpu"}
+	report, err := Run(t.Context(), opts)
+	require.NoError(t, err)
+	require.Empty(t, report.Findings)
+	assert.Equal(t, 200, report.Passed)
+	assert.Subset(t, report.Covered, []string{"cf.switch", "gpu.barrier", "gpu.shuffle", "memref.atomic_rmw", "memref.subview", "vector.contract"})
+}
+
+// failsOn stands for a compiler that gets one op wrong.
+func failsOn(op string) trial.Runner {
+	return func(_ context.Context, src engine.Source, _ []string) (trial.Result, error) {
+		if strings.Contains(src.Text, op) {
+			return trial.Result{Outcome: trial.Mismatch, Detail: "wrong\n"}, nil
+		}
+		return trial.Result{Outcome: trial.Pass}, nil
+	}
+}
+
+func TestDuplicatesAreMerged(t *testing.T) {
+	opts := campaignOf(t, 40, failsOn("arith.minsi"))
+	opts.Kernels, opts.ReduceTime = generate.Options{Size: 4, Features: []string{"arith"}}, time.Minute
+	report, err := Run(t.Context(), opts)
+	require.NoError(t, err)
+	require.Len(t, report.Findings, 1)
+	finding := report.Findings[0]
+	assert.Equal(t, []string{"arith.minsi"}, finding.Ops)
+	assert.Greater(t, finding.Count, 1)
+	assert.Equal(t, finding.Count, report.Failed)
+	assert.Equal(t, "mismatch", report.Status)
+	assert.LessOrEqual(t, countOps(t, finding.File), 5)
+}
+
+func TestShardsShareTheSeeds(t *testing.T) {
+	var names []string
+	for index := 1; index <= 3; index++ {
+		opts := campaignOf(t, 5, func(_ context.Context, src engine.Source, _ []string) (trial.Result, error) {
+			names = append(names, src.Name)
+			return trial.Result{Outcome: trial.Pass}, nil
+		})
+		opts.Seed, opts.Shard = 10, shard.Shard{Index: index, Count: 3}
+		_, err := Run(t.Context(), opts)
+		require.NoError(t, err)
+	}
+	slices.Sort(names)
+	assert.Equal(t, []string{"seed-10.mlir", "seed-11.mlir", "seed-12.mlir", "seed-13.mlir", "seed-14.mlir"}, names)
+}
+
+func TestReportFormat(t *testing.T) {
+	stored, err := os.ReadFile("testdata/report-1.json")
+	require.NoError(t, err)
+	var report Report
+	require.NoError(t, json.Unmarshal(stored, &report))
+	written, err := json.Marshal(report)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(stored), string(written))
+}
