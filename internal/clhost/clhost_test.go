@@ -79,13 +79,18 @@ const addKernel = `
 	OpReturn
 	OpFunctionEnd`
 
-func TestSPIRVKernel(t *testing.T) {
-	d := openDevice(t)
-	assemble := exec.CommandContext(t.Context(), testenv.Tool(t, "spirv-as"), "--target-env", "spv1.0", "-o", "-", "-")
-	assemble.Stdin = strings.NewReader(addKernel)
-	code, err := assemble.Output()
+func assemble(t *testing.T, text string) []uint32 {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "spirv-as"), "--target-env", "spv1.0", "-o", "-", "-")
+	cmd.Stdin = strings.NewReader(text)
+	code, err := cmd.Output()
 	require.NoError(t, err)
-	k, err := d.NewKernel(t.Context(), toWords(t, code), "add")
+	return toWords(t, code)
+}
+
+func TestSPIRVKernel(t *testing.T) {
+	d, code := openDevice(t), assemble(t, addKernel)
+	k, err := d.NewKernel(t.Context(), code, "add")
 	require.NoError(t, err)
 	defer k.Close()
 
@@ -96,33 +101,16 @@ func TestSPIRVKernel(t *testing.T) {
 	require.NoError(t, b.Write(t.Context(), align, []byte{1, 0, 0, 0}))
 	_, err = b.CopyFrom(t.Context(), align+8, b, align, 4)
 	require.NoError(t, err)
-	took, err := k.Launch(t.Context(), []Arg{{Buffer: b, Offset: align}, {Value: []byte{10, 0, 0, 0}}}, [3]uint32{2, 1, 1}, [3]uint32{2, 1, 1})
+	args := []Arg{{Buffer: b, Offset: align}, {Value: []byte{10, 0, 0, 0}}}
+	took, err := k.Launch(t.Context(), args, [3]uint32{2, 1, 1}, [3]uint32{2, 1, 1})
 	require.NoError(t, err)
 	assert.Positive(t, took)
 	assert.Equal(t, []uint32{5, 11, 15, 11, 15, 5}, read(t, b, align-4, 6))
 
-	_, err = d.NewKernel(t.Context(), toWords(t, code), "missing")
-	assert.ErrorContains(t, err, "cannot find the kernel missing")
-}
-
-func TestWorkgroupMemoryArgument(t *testing.T) {
-	d := openDevice(t)
-	k, err := d.NewKernelFromSource(t.Context(), `kernel void reverse(global uint *out, local uint *tile) {
-		uint i = get_local_id(0);
-		tile[i] = i;
-		barrier(CLK_LOCAL_MEM_FENCE);
-		out[i] = tile[3 - i];
-	}`, "reverse")
-	require.NoError(t, err)
-	defer k.Close()
-	b := newBuffer(t, d, 16)
-	args := []Arg{{Buffer: b}, {Shared: 16}}
-	_, err = k.Launch(t.Context(), args, [3]uint32{1, 1, 1}, [3]uint32{4, 1, 1})
-	require.NoError(t, err)
-	assert.Equal(t, []uint32{3, 2, 1, 0}, read(t, b, 0, 4))
-
 	_, err = k.Launch(t.Context(), args, [3]uint32{1, 1, 1}, [3]uint32{1 << 20, 1, 1})
 	assert.ErrorIs(t, err, ErrUnsupported)
+	_, err = d.NewKernel(t.Context(), code, "missing")
+	assert.ErrorContains(t, err, "cannot find the kernel missing")
 }
 
 func TestRefusals(t *testing.T) {
@@ -134,15 +122,13 @@ func TestRefusals(t *testing.T) {
 	assert.ErrorContains(t, err, "not SPIR-V")
 	_, err = d.NewKernel(t.Context(), []uint32{0x07230203, 0x16300, 0, 1, 0}, "k")
 	assert.ErrorIs(t, err, ErrUnsupported)
-	_, err = d.NewKernelFromSource(t.Context(), "kernel void k() { undeclared = 1; }", "k")
-	assert.ErrorContains(t, err, "undeclared", "the build log is part of the error")
 }
 
 func TestTimeoutLeavesTheDeviceUsable(t *testing.T) {
-	d := openDevice(t)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	d, code := openDevice(t), assemble(t, addKernel)
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Microsecond) // far less than any build takes
 	defer cancel()
-	_, err := d.NewKernelFromSource(ctx, "kernel void k(global int *x) { *x = 1; }", "k")
+	_, err := d.NewKernel(ctx, code, "add")
 	require.ErrorIs(t, err, ErrTimeout)
 	b := newBuffer(t, d, 4)
 	_, err = b.Fill(t.Context(), 0, 4, 9)

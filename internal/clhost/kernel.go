@@ -1,6 +1,5 @@
 package clhost
 
-// #include <stdlib.h>
 // #include "native.h"
 import "C"
 
@@ -22,7 +21,7 @@ type Kernel struct {
 
 // NewKernel builds the named entry point of a SPIR-V module of the Kernel flavour.
 func (d *Device) NewKernel(ctx context.Context, code []uint32, name string) (*Kernel, error) {
-	const magic, headerWords = 0x07230203, 5
+	const magic, headerWords, buildLog = 0x07230203, 5, 0x1183
 	if len(code) < headerWords || code[0] != magic {
 		return nil, errors.New("the code is not SPIR-V")
 	}
@@ -30,22 +29,6 @@ func (d *Device) NewKernel(ctx context.Context, code []uint32, name string) (*Ke
 		return nil, fmt.Errorf("%w: SPIR-V 1.%d; it takes up to 1.%d", ErrUnsupported, code[1]>>8&0xff, d.info.SPIRV>>8&0xff)
 	}
 	code = slices.Clone(code) // the build may outlive this call
-	return d.build(ctx, name, func(context C.clh, status *C.int32_t) C.clh {
-		return C.clhCreateProgramWithIL(context, unsafe.Pointer(&code[0]), C.size_t(4*len(code)), status)
-	})
-}
-
-// NewKernelFromSource builds a kernel written in OpenCL C, to compare with.
-func (d *Device) NewKernelFromSource(ctx context.Context, source, name string) (*Kernel, error) {
-	return d.build(ctx, name, func(context C.clh, status *C.int32_t) C.clh {
-		text := C.CString(source)
-		defer C.free(unsafe.Pointer(text))
-		return C.clhCreateProgramWithSource(context, 1, &text, nil, status)
-	})
-}
-
-func (d *Device) build(ctx context.Context, name string, create func(C.clh, *C.int32_t) C.clh) (*Kernel, error) {
-	const buildLog = 0x1183
 	id, action, options := d.info.id, "build "+name, ""
 	if d.info.ExactDivision {
 		options = "-cl-fp32-correctly-rounded-divide-sqrt"
@@ -53,7 +36,7 @@ func (d *Device) build(ctx context.Context, name string, create func(C.clh, *C.i
 	var handle C.clh
 	err := d.await(ctx, func(context, _ C.clh) error {
 		var status C.int32_t
-		program := create(context, &status)
+		program := C.clhCreateProgramWithIL(context, unsafe.Pointer(&code[0]), C.size_t(4*len(code)), &status)
 		if status != 0 {
 			return check(status, action)
 		}

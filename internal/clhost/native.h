@@ -22,8 +22,6 @@ typedef uintptr_t clh;
 	X(clh, CreateSubBuffer, (clh buffer, uint64_t flags, uint32_t type, size_t *region, int32_t *status), \
 		(buffer, flags, type, region, status)) \
 	X(clh, CreateProgramWithIL, (clh context, void *il, size_t size, int32_t *status), (context, il, size, status)) \
-	X(clh, CreateProgramWithSource, (clh context, uint32_t n, char **texts, size_t *sizes, int32_t *status), \
-		(context, n, texts, sizes, status)) \
 	X(int32_t, BuildProgram, (clh program, uint32_t n, clh *devices, char *options, void *notify, void *user), \
 		(program, n, devices, options, notify, user)) \
 	X(int32_t, GetProgramBuildInfo, (clh program, clh device, uint32_t what, size_t n, void *out, size_t *size), \
