@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,21 +74,6 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	return encoder.Encode(r)
 }
 
-// Code picks registers and spills from the driver's statistics, whose names differ by vendor.
-func (s *Score) Code() string {
-	var found []string
-	for _, name := range slices.Sorted(maps.Keys(s.Driver)) {
-		has := func(words ...string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
-		}
-		spill := has("spill", "local memory", "scratch", "stack")
-		if spill && s.Driver[name] != 0 || !spill && has("register", "gpr") && !has("pre-sched") {
-			found = append(found, fmt.Sprintf("%s %.0f", name, s.Driver[name]))
-		}
-	}
-	return strings.Join(found, ", ")
-}
-
 // WriteTable writes the report for a person.
 func (r *Report) WriteTable(w io.Writer) error {
 	var out bytes.Buffer
@@ -103,14 +87,11 @@ func (r *Report) WriteTable(w io.Writer) error {
 	if peaks := r.Peaks.String(); peaks != "" {
 		fmt.Fprintf(&out, "peaks   %s\n", peaks)
 	}
-	rows := [][]string{{"name", "median", "±95%", "min", "samples", "GB/s", "GFLOP/s", "of peak", "submit", "compile", "checked"}}
-	if slices.ContainsFunc(r.Results, func(result *Result) bool { return result.Score != nil && result.Change != nil }) {
-		rows[0] = append(rows[0], "baseline")
-	}
+	rows := [][]string{{"name", "median", "±95%", "min", "samples", "GB/s", "GFLOP/s", "of peak", "submit", "compile", "checked", "registers", "spills", "baseline"}}
 	var notes []string
 	for _, result := range r.Results {
 		rows = append(rows, result.row())
-		for _, note := range result.remarks() {
+		for _, note := range result.Remarks() {
 			notes = append(notes, OneLine(result.Name+": "+note)+"\n")
 		}
 	}
@@ -122,14 +103,22 @@ func (r *Report) WriteTable(w io.Writer) error {
 	return err
 }
 
-// Table aligns rows under the first. A shorter row leaves its last columns empty.
+// Table aligns rows under the first, leaving out the columns that they leave empty.
 func Table(rows [][]string) string {
 	var padded, out strings.Builder
 	columns := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(rows[0]))
+	used := make([]bool, len(rows[0]))
+	for _, row := range rows[1:] {
 		for i, cell := range row {
-			cells[i] = OneLine(cell)
+			used[i] = used[i] || cell != ""
+		}
+	}
+	for _, row := range rows {
+		var cells []string
+		for i, cell := range append(slices.Clip(row), make([]string, len(used)-len(row))...) {
+			if used[i] {
+				cells = append(cells, OneLine(cell))
+			}
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // a Builder takes everything
 	}
@@ -174,6 +163,7 @@ func (r *Result) row() []string {
 		name, FormatSeconds(r.Median), r.SpreadText(), FormatSeconds(r.Min), strconv.Itoa(r.Samples),
 		optional(r.GB, figure), optional(r.GFlops, figure), strings.TrimSpace(optional(r.Share, percent) + " " + r.Bound),
 		optional(r.Submit, FormatSeconds), optional(r.Compile, FormatSeconds), optional(r.Checked, percent),
+		r.RegistersText(), r.SpillsText(),
 	}
 	if c := r.Change; c != nil {
 		row = append(row, fmt.Sprintf("%+.1f%% %s", 100*(c.Ratio-1), c.Verdict))
@@ -181,12 +171,13 @@ func (r *Result) row() []string {
 	return row
 }
 
-func (r *Result) remarks() []string {
+// Remarks says why there is no score, or what to know about it.
+func (r *Result) Remarks() []string {
 	switch {
 	case r.Score == nil:
 		return []string{r.Error}
-	case r.Code() != "":
-		return append([]string{r.Code()}, r.Notes...)
+	case r.Speed != nil && r.Speed.Share < fairSpeed:
+		return append([]string{"this time is too long: the device's clock ran at " + percent(r.Speed.Share) + " of its best"}, r.Notes...)
 	}
 	return r.Notes
 }

@@ -136,6 +136,34 @@ func (p *probe) evict(ctx context.Context) ([]device.Step, error) {
 	return []device.Step{dispatch}, err
 }
 
+// tick is the least of a few times of the kernel that counts clock cycles.
+func (p *probe) tick(ctx context.Context) (time.Duration, error) {
+	dispatch, err := p.dispatch(ctx, "tick", 1, 1)
+	if err != nil {
+		return 0, err
+	}
+	timing, err := p.device.Run(ctx, slices.Repeat([]device.Step{device.Timed{dispatch}}, 3)...)
+	if err != nil {
+		return 0, err
+	}
+	return slices.Min(timing.Spans), nil
+}
+
+// load runs arithmetic and copies in one submission, since drivers set the clocks
+// of cores and of memory by how busy each is.
+func (p *probe) load(ctx context.Context) (time.Duration, error) {
+	arithmetic, err := p.dispatch(ctx, f32Peak, p.groups, 1)
+	if err != nil {
+		return 0, err
+	}
+	copying, err := p.dispatch(ctx, copyPeak, p.groups, p.rows)
+	if err != nil {
+		return 0, err
+	}
+	timing, err := p.device.Run(ctx, slices.Repeat([]device.Step{arithmetic, copying}, 8)...)
+	return timing.Wall, err
+}
+
 // hasMatrices reports whether the matrix probe would run on cooperative matrices.
 func (p *probe) hasMatrices() bool {
 	t := p.device.Info().Target

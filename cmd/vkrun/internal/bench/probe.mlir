@@ -28,6 +28,21 @@ gpu.module @probe {
     gpu.return
   }
 
+  // One chain of dependent operations, whose time is a number of clock cycles.
+  gpu.func @tick(%from: !buffer, %to: !buffer) kernel {
+    %i = gpu.global_id x
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %turns = arith.constant 50000 : index
+    %start = memref.load %from[%c0, %i] : !buffer
+    %end = scf.for %turn = %c0 to %turns step %c1 iter_args(%x = %start) -> vector<4xf32> {
+      %next = math.fma %x, %x, %start : vector<4xf32>
+      scf.yield %next : vector<4xf32>
+    }
+    memref.store %end, %to[%c0, %i] : !buffer
+    gpu.return
+  }
+
   // Eight independent chains of fused multiply-adds, sixteen links a turn.
   gpu.func @f32(%from: !buffer, %to: !buffer) kernel {
     %i = gpu.global_id x

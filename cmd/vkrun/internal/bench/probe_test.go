@@ -22,6 +22,7 @@ func TestProbesKeepTheWorkThatIsCounted(t *testing.T) {
 	}{
 		copyPeak:   {"OpStore", 1},
 		"evict":    {"OpStore", 1},
+		"tick":     {" Fma ", 4},
 		f32Peak:    {" Fma ", 8 * 16},
 		matrixPeak: {"OpCooperativeMatrixMulAddKHR", 4},
 	} {

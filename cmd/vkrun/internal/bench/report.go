@@ -2,6 +2,8 @@
 // the device can do, and writes and compares the results.
 package bench
 
+import "slices"
+
 // Schema is the version of the JSON form of a [Report].
 const Schema = 1
 
@@ -16,6 +18,13 @@ type Report struct {
 	Peaks    Peaks     `json:"peaks,omitzero"`
 	Results  []*Result `json:"results"`
 	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// warn adds a warning, once.
+func (r *Report) warn(text string) {
+	if !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
 }
 
 // Device says where the times were taken.
@@ -69,7 +78,7 @@ type Score struct {
 	Bound string  `json:"bound,omitempty"`
 	Share float64 `json:"share_of_peak,omitempty"`
 
-	// Driver has what the driver's compiler tells of the code, such as registers and spills.
-	Driver map[string]float64 `json:"driver_statistics,omitempty"`
-	Change *Change            `json:"baseline,omitempty"`
+	Code
+	Speed  *Speed  `json:"clock_speed,omitempty"`
+	Change *Change `json:"baseline,omitempty"`
 }

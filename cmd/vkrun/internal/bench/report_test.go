@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/perf/benchfmt"
+
+	"github.com/vkrun/vkrun/internal/device"
 )
 
 const fixture = "testdata/baseline-1.json"
@@ -86,13 +88,25 @@ func TestTable(t *testing.T) {
 clock   the device's timestamps
 peaks   copy 4000 GB/s, f32 60000 GFLOP/s
 
-name        median    ±95%  min       samples  GB/s  GFLOP/s  of peak   submit    compile   checked
-add         200.0 µs  0.5%  198.0 µs  600      3000  250.0    75% copy  250.0 µs  12.00 ms  100%
+name        median    ±95%  min       samples  GB/s  GFLOP/s  of peak   submit    compile   checked  registers  spills
+add         200.0 µs  0.5%  198.0 µs  600      3000  250.0    75% copy  250.0 µs  12.00 ms  100%     16         64 B
 =wrong one  mismatch
 
-add: Register Count 16, Spilled VGPRs 2
+add: this time is too long: the device's clock ran at 50% of its best
 =wrong one: the results differ
 `, written(t, load(t), "table"))
+}
+
+func TestRegistersAndSpillsByVendor(t *testing.T) {
+	for want, statistics := range map[string][]device.Statistic{
+		"255 64 B": {{Name: "Register Count", Value: 255}, {Name: "Binary Size", Value: 9}, {Name: "Local Memory Size", Value: 1<<36 + 64}},
+		"16 0 B":   {{Name: "Register Count", Value: 16}, {Name: "Local Memory Size", Value: 1 << 36}},
+		"48 512 B": {{Name: "SGPRs", Value: 108}, {Name: "VGPRs", Value: 48}, {Name: "Scratch size", Value: 512}},
+		" ":        nil,
+	} {
+		code := describeCode(statistics)
+		assert.Equal(t, want, code.RegistersText()+" "+code.SpillsText())
+	}
 }
 
 func TestCSVHoldsNoFormula(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/chart"
@@ -23,7 +24,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	if r.Winner != nil {
 		timed := r.timed()
 		slices.SortStableFunc(timed, func(a, b *Candidate) int { return cmp.Compare(a.Median, b.Median) })
-		rows := [][]string{{"candidate", "median", "±95%", "to best", ""}}
+		rows := [][]string{{"candidate", "median", "±95%", "to best", "registers", "spills", ""}}
 		for _, c := range timed {
 			behind := fmt.Sprintf("%+.1f%%", 100*(c.Median/r.Winner.Median-1))
 			if c == r.Winner {
@@ -31,7 +32,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 			} else if c.Low <= r.Winner.High {
 				behind += " (tie)"
 			}
-			rows = append(rows, []string{c.Name, bench.FormatSeconds(c.Median), c.SpreadText(), behind, c.Code()})
+			rows = append(rows, []string{c.Name, bench.FormatSeconds(c.Median), c.SpreadText(), behind,
+				c.RegistersText(), c.SpillsText(), strings.Join(c.Remarks(), "; ")})
 		}
 		fmt.Fprintf(&out, "device  %s\n\n%s\n", r.Device, bench.Table(rows))
 	}

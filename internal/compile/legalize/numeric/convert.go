@@ -49,7 +49,7 @@ func (e expander) convert(x value, to core.Type, mode core.Rounding) value {
 
 // extend converts a 16-bit float to f32.
 func (e expander) extend(x value) value {
-	if supports(e.target, x.Type) && !x.IsConst() {
+	if supports(e.target, x.Type) && (e.settled[x.Value] || e.target.Flavor == target.OpenCL) {
 		return reformat(x, core.F32)
 	}
 	bits := x.bits().resize(core.I32, false)

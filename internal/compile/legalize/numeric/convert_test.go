@@ -60,6 +60,42 @@ func TestFloatConversions(t *testing.T) {
 	}
 }
 
+func TestANarrowedValueIsNotWidenedByTheDriver(t *testing.T) {
+	type builder = *core.Builder
+	zero := func(b builder) *core.Value { return b.Int(core.I32, 0) }
+	for name, c := range map[string]struct {
+		route  func(b builder, m *core.Memory, narrowed *core.Value) *core.Value
+		native bool
+	}{
+		"at once": {route: func(_ builder, _ *core.Memory, h *core.Value) *core.Value { return h }},
+		"through a select": {route: func(b builder, _ *core.Memory, h *core.Value) *core.Value {
+			return b.Select(b.FCmp(core.Less, h, h), h, b.Float(core.F16, 0))
+		}},
+		"through memory": {route: func(b builder, m *core.Memory, h *core.Value) *core.Value {
+			b.Store(m, zero(b), h)
+			return b.Load(m, core.F16, zero(b))
+		}},
+		"a load before the store": {native: true, route: func(b builder, m *core.Memory, h *core.Value) *core.Value {
+			defer b.Store(m, zero(b), h)
+			return b.Load(m, core.F16, zero(b))
+		}},
+		"a sum": {native: true, route: func(b builder, _ *core.Memory, h *core.Value) *core.Value { return b.Binary(core.FAdd, h, h) }},
+	} {
+		k := &core.Kernel{}
+		b, m := core.NewBuilder(k), k.AddMemory(&core.Memory{})
+		b.Emit(core.FConvert, core.F32, c.route(b, m, b.Emit(core.FConvert, core.F16, b.Load(m, core.F32, zero(b)))))
+		legalize(t, k, generous.target)
+		native := map[core.Type]bool{}
+		k.Body.Walk(func(op *core.Op) {
+			if op.Code == core.FConvert {
+				native[op.Result().Type] = true
+			}
+		})
+		require.True(t, native[core.F16], "%s: narrowing stays one instruction", name)
+		require.Equal(t, c.native, native[core.F32], name)
+	}
+}
+
 func TestEveryHalfSurvivesEmulation(t *testing.T) {
 	extend := minimal.op(t, core.Op{Code: core.FConvert}, core.F32, core.F16)
 	narrow := minimal.op(t, core.Op{Code: core.FConvert}, core.F16, core.F32)

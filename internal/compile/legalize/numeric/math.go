@@ -16,12 +16,16 @@ func ExpandMath(k *core.Kernel, t *target.Target) error {
 	if err := checkFloat64(k, t); err != nil {
 		return err
 	}
+	settled := findSettled(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if op.Flags.Has(core.Native) || !isFloatArithmetic(op.Code) {
 			return nil, false
 		}
-		e := expander{target: t, flags: op.Flags}
-		return unwrap(e.expand(op, wrap(b, op.Args))), true
+		v := expander{t, op.Flags, settled}.expand(op, wrap(b, op.Args))
+		if settled[op.Result()] {
+			settled[v.Value] = true
+		}
+		return unwrap(v), true
 	})
 	return nil
 }
@@ -45,8 +49,9 @@ func isFloatArithmetic(code core.Code) bool {
 
 // expander expands one op.
 type expander struct {
-	target *target.Target
-	flags  core.Flags // the op's own
+	target  *target.Target
+	flags   core.Flags // the op's own
+	settled settled
 }
 
 func (e expander) expand(op *core.Op, args []value) value {
