@@ -32,7 +32,7 @@ var mayImport = map[string][]string{
 
 	"internal":         {"internal"},
 	"internal/device":  {"internal", "vkhost"},
-	"internal/testenv": {"vkhost"},
+	"internal/testenv": {"vkhost", "internal/engine"},
 	"internal/diag":    nil,
 	"internal/target":  nil,
 	"internal/abi":     nil,
