@@ -42,6 +42,9 @@ func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *di
 	}
 	first := claims[0]
 	if d := disagreement(kernel, first, claims, diag.Input); d != nil {
+		if given == [3]int{} && first.pos != kernel.Pos {
+			d = d.Hint("a binary has one block size: choose it with --block")
+		}
 		return block, nil, d
 	}
 	for _, n := range first.size {

@@ -47,7 +47,7 @@ func compile(gpuModule *mlir.Op, kernels []*mlir.Op, opts *Options) (*Result, er
 		case opts.Device == nil:
 			lack.Kind = diag.Input // the target was the user's choice
 			if env.declared.IsValid() {
-				lack.Note(env.declared, "the environment is declared for this module").Hint("widen it, or override it with --target")
+				err = lack.Note(env.declared, "the environment is declared for this module").Hint("widen it, or override it with --target")
 			}
 		case env.wider != nil:
 			env.warning = diag.Errorf(lack.Pos, diag.Warning, "%s; compiling for the device instead", lack.Message)

@@ -16,7 +16,7 @@ func Names() []string {
 // guaranteedPushBytes is the size of push constants that every device has.
 const guaranteedPushBytes = 128
 
-var arithmetic = []Capability{Int8, Int16, Int64, Float16, Float64, Int64Atomics}
+var arithmetic = []Capability{Int8, Int16, Int64, Float16, Float64}
 
 // Named returns the target of that name. It has the optional capabilities that
 // are common on devices of its version; a binary declares only those it uses.
@@ -36,7 +36,7 @@ func namedVulkan(name string, minor int) *Target {
 	t := newVulkan(name, minor)
 	t.Limits = Limits{Block: [3]int{1024, 1024, 1024}, Invocations: 1024, PushBytes: guaranteedPushBytes}
 	t.add(arithmetic...)
-	t.add(StorageBuffer8BitAccess, StorageBuffer16BitAccess)
+	t.add(Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess)
 	if minor >= 1 {
 		t.add(SignedZeroInfNanPreserve, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
 			GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered)
