@@ -58,8 +58,9 @@ var passes = []pass{
 	// Every pass before may have made 64-bit arithmetic.
 	{name: "split-i64", run: targeted(numeric.SplitInt64)},
 	simplify, hoist, deadCode,
-	// Last, since any pass may make a loop, and simplifying could undo this.
+	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
+	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 
 // The rows that stand in the table more than once.

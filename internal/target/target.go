@@ -83,6 +83,9 @@ type Target struct {
 	// FragileLoopResults says that the driver loses what an invocation loaded in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool
+	// FoldsFloatZero says that the driver drops float arithmetic with an operand
+	// that it knows to be zero, as if there were no NaN, infinity or −0.
+	FoldsFloatZero bool
 	// RepeatsLoads says that the device may load a value again after a barrier in
 	// place of keeping it, although it has changed, unless the load is volatile.
 	RepeatsLoads bool

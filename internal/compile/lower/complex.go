@@ -266,6 +266,10 @@ func (p plane) pow(z, w number) number {
 
 // atan2 is -i log((x + iy) / sqrt(x² + y²)).
 func (p plane) atan2(y, x number) number {
+	// Only their ratio matters, and near 1 the squares neither overflow nor vanish.
+	largest := p.of(core.Maximum, p.of(core.Maximum, p.abs(x.re), p.abs(x.im)), p.of(core.Maximum, p.abs(y.re), p.abs(y.im)))
+	scale := p.l.Select(p.and(p.and(p.isFinite(x), p.isFinite(y)), p.is(largest, core.Greater, 0)), largest, p.constant(1))
+	x, y = p.over(x, scale), p.over(y, scale)
 	length := p.sqrt(p.sum(p.product(x, x), p.product(y, y)))
 	return p.overI(p.log(p.quotient(p.sum(x, p.timesI(y)), length)))
 }

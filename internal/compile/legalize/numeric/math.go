@@ -197,9 +197,7 @@ func (e expander) approximate(code core.Code, args []value) (value, bool) {
 // that underflows.
 func divide(x, y value) value {
 	limit := powerOfTwo(x.format().bias - 1)
-	if n, ok := y.number(); ok && n == 0 {
-		return x.mul(math.Copysign(math.Inf(1), n)) // lavapipe takes a division by the constant 0 for undefined
-	} else if ok && math.Abs(n) <= limit {
+	if n, ok := y.number(); ok && math.Abs(n) <= limit {
 		return x.div(y)
 	}
 	factor := y.abs().gt(limit).choose(y.like(0.25), 1)
