@@ -60,6 +60,7 @@ var passes = []pass{
 	simplify, hoist, deadCode,
 	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
+	{name: "loop-flags", run: plain(loop.CarryFlagsAsWords)},
 	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 
