@@ -1,0 +1,60 @@
+package report
+
+import (
+	"math"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/compare"
+	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+// mismatch is the report of a real run, with a made-up device and comparison.
+func mismatch(t *testing.T) *engine.Report {
+	src := engine.Source{Name: "k.mlir", Text: "gpu.module @m {\n  gpu.func @k(%out: memref<4xf32>) kernel { gpu.return }\n}"}
+	r := engine.NewSession().Run(t.Context(), engine.Request{Source: src, Flags: []string{"--grid", "8", "--block", "2", "--device", "cpu"}})
+	require.Equal(t, engine.Pass, r.Status)
+	found := compare.Result{Mismatches: 1, MaxAbsError: math.Inf(1), Undecided: map[reference.Certainty]int64{reference.AtomicOrder: 2}}
+	r.Status, r.Device = engine.Mismatch, device.Info{Name: "Card", API: device.Vulkan, Version: "1.3.0", Driver: "1", Timestamps: true}
+	r.Total = engine.Totals{Launches: 1, Failed: 1, Workgroups: 8, Checked: 2, Bytes: 8000, Elements: found, Compile: time.Millisecond, Device: 4 * time.Microsecond}
+	r.Launches[0].Checked, r.Launches[0].Time = 2, r.Total.Device
+	r.Launches[0].Buffers = []*engine.Buffer{{
+		Name: "%out", Type: r.Entry.Params()[0].Type, Elements: 4, Result: found,
+		Differences: []engine.Difference{{Where: "[3]", Got: "NaN", Want: "1.5", Tolerance: 1e-7}},
+	}}
+	return r
+}
+
+func TestText(t *testing.T) {
+	r := mismatch(t)
+	assert.Equal(t, `device  Card, Vulkan 1.3.0
+launch  m::k, grid 8x1x1, block 2x1x1
+inputs  %out = random, seed 0
+result  mismatch: the device differs from the reference in 1 element
+        not judged: 2 differing elements where the result depends on the order of atomics
+time    4 µs on the device, 2 GB/s
+argument 0 (%out), memref<4xf32>: 1 of 4 elements differ from the reference
+  [3]: expected 1.5, got NaN (tolerance 1e-07)
+`, Summary(r)+Mismatches(r))
+
+	r.Status, r.Total.Failed = engine.Pass, 0
+	assert.Contains(t, Summary(r), "agrees with the reference, on a sample of 2 of 8 workgroups (25%;")
+}
+
+func TestJSONKeepsSchema1(t *testing.T) {
+	r := mismatch(t)
+	r.Findings = append(r.Findings, diag.Errorf(r.Entry.Pos, diag.DataRace, "a race"))
+	var got strings.Builder
+	require.NoError(t, WriteJSON(&got, JSON(r)))
+	want, err := os.ReadFile("testdata/run-schema1.json")
+	require.NoError(t, err)
+	assert.JSONEq(t, string(want), got.String())
+}

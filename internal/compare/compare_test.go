@@ -1,0 +1,89 @@
+package compare
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/vkrun/vkrun/internal/array"
+	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/reference"
+)
+
+func encode(t *mlir.Type, values ...float64) []byte {
+	size := reference.ElemSize(t)
+	data := make([]byte, size*len(values))
+	for i, value := range values {
+		array.Store(data[i*size:], size, array.FromNumber(t, value))
+	}
+	return data
+}
+
+func bounds(tolerance float64, certainty reference.Certainty) Bounds {
+	return func(int) (float64, reference.Certainty) { return tolerance, certainty }
+}
+
+func TestOneScalar(t *testing.T) {
+	const same, inexact, undecided, wrong = "same", "inexact", "undecided", "wrong"
+	nan, inf, negativeZero := math.NaN(), math.Inf(1), math.Copysign(0, -1)
+	for i, c := range []struct {
+		elem      *mlir.Type
+		got, want float64
+		bounds    Bounds
+		given     *Tolerance
+		verdict   string
+	}{
+		{mlir.F32, -nan, nan, nil, nil, same},
+		{mlir.F32, 0, negativeZero, nil, nil, wrong},
+		{mlir.F32, 0, negativeZero, nil, &Tolerance{}, inexact},
+		{mlir.F32, 1.25, 1, bounds(0.25, reference.Certain), nil, inexact},
+		{mlir.F32, 1.25, 1, bounds(0.24, reference.Certain), nil, wrong},
+		{mlir.F32, nan, 1, bounds(1e30, reference.Certain), nil, wrong},
+		{mlir.F32, -inf, inf, bounds(1e30, reference.Certain), nil, wrong},
+		{mlir.F16, inf, 65504, bounds(32, reference.Certain), nil, inexact},
+		{mlir.F16, inf, 65000, bounds(32, reference.Certain), nil, wrong},
+		{mlir.F32, 101, 100, bounds(5, reference.Certain), &Tolerance{Rel: 0.001}, wrong},
+		{mlir.F32, 101, 100, nil, &Tolerance{Abs: 0.5, Rel: 0.005}, inexact},
+		{mlir.F32, 1, inf, nil, &Tolerance{Rel: 1}, wrong},
+		{mlir.I32, 101, 100, nil, &Tolerance{Abs: 5}, wrong},
+		{mlir.I32, 1, 2, bounds(0, reference.AtomicOrder), nil, undecided},
+		{mlir.F32, 1, 2, bounds(0, reference.Unbounded), nil, undecided},
+		{mlir.F32, 1, 2, bounds(0, reference.Unbounded), &Tolerance{}, wrong},
+		{mlir.I32, 1, 2, bounds(0, reference.Unchecked), nil, same},
+	} {
+		r := Buffers{Elem: c.elem, Got: encode(c.elem, c.got), Want: encode(c.elem, c.want), Bounds: c.bounds, Given: c.given}.Run()
+		verdict := same
+		switch {
+		case r.Mismatches > 0:
+			verdict = wrong
+		case r.Inexact > 0:
+			verdict = inexact
+		case len(r.Undecided) > 0:
+			verdict = undecided
+		}
+		assert.Equal(t, c.verdict, verdict, "case %d", i)
+	}
+}
+
+func TestALargeBufferListsItsFirstMismatchesInOrder(t *testing.T) {
+	const count = 1 << 20
+	b := Buffers{Elem: mlir.VectorType([]int64{2}, mlir.I32), Got: make([]byte, 8*count), Want: make([]byte, 8*count), Start: 16}
+	for _, at := range []int{0, 4, 8 * 1024, 4 << 20, 6 << 20, 8*count - 4} {
+		b.Got[at] = 3
+	}
+	r := b.Run()
+	assert.Equal(t, int64(5), r.Mismatches, "two lanes of one element count once")
+	assert.InDelta(t, 3, r.MaxAbsError, 0)
+	var places []int
+	for _, d := range r.First {
+		places = append(places, d.At-b.Start)
+	}
+	assert.Equal(t, []int{0, 4, 8 * 1024, 4 << 20, 6 << 20}, places)
+}
+
+func TestIntegersBeyondAFloatsPrecisionStillDiffer(t *testing.T) {
+	distance, same := Distance(mlir.I64, 1<<62+1, 1<<62)
+	assert.False(t, same)
+	assert.InDelta(t, 1, distance, 0)
+}
