@@ -238,7 +238,11 @@ func (s Dispatch) record(r *recorder) error {
 	}
 	push := make([]byte, p.pushSize)
 	copy(push, s.Push)
-	for base, size := range split(s.Grid, d.physical.info.Limits.Grid) {
+	parts := split(s.Grid, d.physical.info.Limits.Grid)
+	if slices.Contains(s.Grid[:], 0) { // it still makes a lazy driver compile the pipeline
+		parts = func(yield func(base, size [3]uint32) bool) { yield([3]uint32{}, [3]uint32{}) }
+	}
+	for base, size := range parts {
 		if p.splittable {
 			for axis, id := range base {
 				binary.NativeEndian.PutUint32(push[p.baseOffset+4*axis:], id)

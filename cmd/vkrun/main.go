@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,10 @@ import (
 
 // exitInterrupted is what shells report after Ctrl-C.
 const exitInterrupted = 130
+
+// interruptGrace is how long a command has to wind up after Ctrl-C. The parser,
+// the compiler and a blocked read cannot be stopped in any other way.
+const interruptGrace = 3 * time.Second
 
 func main() { os.Exit(execute()) }
 
@@ -65,7 +70,12 @@ func execute() int {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	defer context.AfterFunc(ctx, func() {
+		stop() // a second Ctrl-C ends the process at once
+		time.Sleep(interruptGrace)
+		fmt.Fprintln(os.Stderr, "error: interrupted")
+		os.Exit(exitInterrupted)
+	})()
 
 	stdout := &checkedWriter{to: os.Stdout}
 	root := newRootCommand()

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -11,7 +12,8 @@ import (
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // progress shows on standard error how far a long piece of work has come: on
-// one line of a terminal, and elsewhere on a new line now and then.
+// one line of a terminal, and elsewhere on a new line now and then. Libraries
+// for this link in net/http, which every start of vkrun would pay for.
 type progress struct {
 	what, unit string
 	terminal   bool
@@ -21,7 +23,7 @@ type progress struct {
 
 func newProgress(what, unit string) *progress {
 	p := &progress{what: what, unit: unit, terminal: isTerminal(os.Stderr)}
-	p.next = time.Now().Add(max(p.interval(), time.Second))
+	p.next = time.Now().Add(max(p.interval(), 300*time.Millisecond))
 	return p
 }
 
@@ -37,7 +39,13 @@ func (p *progress) update(done, total int64) {
 		p.clear()
 		return
 	}
-	p.say("%d%% of %d %s", 100*done/total, total, p.unit)
+	bar := ""
+	if p.terminal {
+		const width = 30
+		filled := int(width * done / total)
+		bar = "|" + strings.Repeat("█", filled) + strings.Repeat(" ", width-filled) + "| "
+	}
+	p.say("%s%d%% of %d %s", bar, 100*done/total, total, p.unit)
 }
 
 // say is update for work whose end is not known.

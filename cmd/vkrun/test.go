@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
@@ -132,23 +131,22 @@ func (c *testCommand) runSuite(cmd *cobra.Command, paths []string) (*testrun.Rep
 	if err != nil {
 		return nil, err
 	}
-	bar := progressbar.NewOptions(len(testrun.Share(tests, part)),
-		progressbar.OptionSetWriter(cmd.ErrOrStderr()), progressbar.OptionSetVisibility(isTerminal(os.Stderr) && !c.asJSON),
-		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(50*time.Millisecond))
-	// A bar that cannot be drawn is no reason to stop.
-	defer func() { _ = bar.Clear() }()
+	bar, done, total := newProgress("testing", "tests"), int64(0), int64(len(testrun.Share(tests, part)))
+	defer bar.clear()
 	return testrun.Run(cmd.Context(), tests, testrun.Options{
 		Program: os.Args[0], Worker: []string{self, "test", "--worker"},
 		Jobs: c.jobs, Flags: c.engine.Words(), Shard: part,
 		Finished: func(result testrun.Result) error {
 			var text strings.Builder
 			if c.printResult(&text, result); text.Len() > 0 {
-				_ = bar.Clear()
+				bar.clear()
 				if _, err := io.WriteString(cmd.OutOrStdout(), text.String()); err != nil {
 					return fmt.Errorf("cannot write the output: %w", err)
 				}
 			}
-			_ = bar.Add(1)
+			if done++; bar.terminal && !c.asJSON {
+				bar.update(done, total)
+			}
 			return nil
 		},
 	})

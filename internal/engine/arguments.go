@@ -184,6 +184,9 @@ func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the arguments take %s, and the limit for all together is %s",
 			bind.FormatBytes(total), bind.FormatBytes(maxArgumentBytes))
 	}
+	if err := checkHostMemory(total); err != nil {
+		return nil, err
+	}
 	var values []reference.Value
 	for _, arg := range args {
 		built := Argument{Name: nameOf(arg.param), Given: "random", Print: arg.print, Value: l.request.Inputs.build(arg, l.options.Seed)}
@@ -193,6 +196,20 @@ func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
 		l.report.Args, values = append(l.report.Args, built), append(values, built.Value)
 	}
 	return values, nil
+}
+
+// checkHostMemory refuses arguments that cannot fit, since a Go program that runs
+// out of memory crashes. A run holds them about twice: as given, and as expected.
+func checkHostMemory(bytes int64) error {
+	const surelyFits = 64 << 20
+	if bytes <= surelyFits {
+		return nil
+	}
+	if limit := hostMemory(); limit > 0 && 2*bytes > limit {
+		return diag.Errorf(diag.Pos{}, diag.Device, "out of memory: the arguments take %s, a run needs twice that, and this process may have %s",
+			bind.FormatBytes(bytes), bind.FormatBytes(limit)).Hint("use smaller buffers")
+	}
+	return nil
 }
 
 // finishArguments carries out --expect and --save.

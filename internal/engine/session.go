@@ -2,9 +2,8 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -121,7 +120,8 @@ type openDevice struct {
 	pipelines map[pipelineKey]*cachedPipeline
 }
 
-type pipelineKey [sha256.Size]byte
+// pipelineKey is all that a pipeline is made from.
+type pipelineKey string
 
 type cachedPipeline struct {
 	device.Pipeline
@@ -129,8 +129,8 @@ type cachedPipeline struct {
 }
 
 func keyOf(code *device.Code) pipelineKey {
-	k := code.Kernel
-	return sha256.Sum256(fmt.Append(spv.Bytes(code.Words), k.Entry, k.SubgroupSize, k.FullSubgroups, k.PushBytes, k.Slots()))
+	layout, _ := json.Marshal(code.Kernel) // it is plain data
+	return pipelineKey(append(spv.Bytes(code.Words), layout...))
 }
 
 // acquire returns the pipeline for some code. It stays open until it is released.

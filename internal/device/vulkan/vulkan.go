@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/device"
@@ -112,6 +113,8 @@ func (d *vulkanDevice) NewBuffer(size int64) (device.Buffer, error) {
 type pipeline struct {
 	host   *vkhost.Pipeline
 	kernel *abi.Kernel
+	// compiled is set once the pipeline has been dispatched.
+	compiled atomic.Bool
 }
 
 func (p *pipeline) Close() { p.host.Close() }
@@ -140,12 +143,32 @@ func (d *vulkanDevice) NewPipeline(ctx context.Context, code *device.Code) (devi
 	if err != nil {
 		return nil, deviceError(err)
 	}
-	return &pipeline{host, k}, nil
+	return &pipeline{host: host, kernel: k}, nil
 }
 
 func (d *vulkanDevice) Run(ctx context.Context, steps ...device.Step) (device.Timing, error) {
+	if d.info.Software {
+		steps = withWarmUps(steps)
+	}
 	timing, err := d.host.Run(ctx, translate(steps)...)
 	return device.Timing{Spans: timing.Spans, Wall: timing.Wall}, deviceError(err)
+}
+
+// withWarmUps puts an empty dispatch of each new pipeline ahead of the span that
+// times it, because lavapipe compiles a shader only when it is first dispatched.
+func withWarmUps(steps []device.Step) []device.Step {
+	out := make([]device.Step, 0, len(steps))
+	for _, step := range steps {
+		span, _ := step.(device.Timed)
+		for _, inner := range span {
+			if d, ok := inner.(device.Dispatch); ok && !d.Pipeline.(*pipeline).compiled.Swap(true) {
+				d.Grid = [3]int64{}
+				out = append(out, d)
+			}
+		}
+		out = append(out, step)
+	}
+	return out
 }
 
 func translate(steps []device.Step) []vkhost.Step {

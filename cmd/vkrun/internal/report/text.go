@@ -224,9 +224,6 @@ func timing(r *engine.Report) string {
 	if rate := float64(t.Bytes) / t.Device.Seconds() / 1e9; rate >= 0.001 {
 		text += ", " + threeDigits(rate) + " GB/s"
 	}
-	if r.Device.Software {
-		text += " (the driver may compile in this time; vkrun bench leaves that out)"
-	}
 	return text
 }
 
