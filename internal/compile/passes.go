@@ -52,6 +52,7 @@ var passes = []pass{
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Packed elements are taken apart with integers of any width.
 	{name: "memory", run: targeted(memory.Legalize)},
+	{name: "narrow-indices", run: targeted(memory.NarrowIndices)},
 	{name: "repack", run: plain(opt.Repack), optional: true},
 	{name: "expand-integers", run: targeted(numeric.ExpandIntegers)},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
@@ -61,6 +62,7 @@ var passes = []pass{
 	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
 	{name: "loop-flags", run: plain(loop.CarryFlagsAsWords)},
+	{name: "hide-negations", run: targeted(numeric.HideNegations)},
 	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 

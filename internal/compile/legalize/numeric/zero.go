@@ -28,8 +28,7 @@ func HideZeros(k *core.Kernel, t *target.Target) error {
 		constant := true // its result must be unknown too
 		for i, v := range op.Args {
 			if constant = constant && v.IsConst(); !safe(v) || constant && i == len(op.Args)-1 {
-				always := b.BinaryInt(core.Ne, b.ID(core.GroupCount, 2), 0)
-				op.Args[i] = b.Select(always, v, b.Float(v.Type, hiddenAlternative))
+				op.Args[i] = hide(b, v, b.Float(v.Type, hiddenAlternative))
 			}
 		}
 		return nil, false
