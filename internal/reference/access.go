@@ -2,7 +2,6 @@ package reference
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -53,7 +52,8 @@ type access struct {
 
 type fixedLayout struct {
 	start int64
-	dims  []fixedDim
+	// The indices of common dimensions are alike in all lanes.
+	common, varying []fixedDim
 }
 
 // fixedDim admits the count indices from low on.
@@ -102,8 +102,10 @@ func (t *translator) fix(a *access) {
 		stride *= a.elemSize
 		if n, ok := t.known(index); ok && n >= low && n < high {
 			layout.start, high = layout.start+n*stride, n+1
+		} else if dim := (fixedDim{index, low, high - low, stride}); t.alike[index] {
+			layout.common = append(layout.common, dim)
 		} else {
-			layout.dims = append(layout.dims, fixedDim{index, low, high - low, stride})
+			layout.varying = append(layout.varying, dim)
 		}
 		end += float64(high-1) * float64(stride)
 	}
@@ -114,38 +116,40 @@ func (t *translator) fix(a *access) {
 
 // locate puts the lanes' addresses in w.addrs, unless any needs a closer look.
 func (f *fixedLayout) locate(w *worker, ls lanes) bool {
-	addrs := w.addrs
-	if len(f.dims) == 0 {
-		for _, l := range ls {
-			addrs[l] = f.start
-		}
-	}
-	for i, dim := range f.dims {
+	start := f.start
+	for _, dim := range f.common {
 		r := w.reg(dim.index)
-		var farthest uint64
-		if i == 0 {
-			for _, l := range ls {
-				farthest = max(farthest, r.bits[l]-uint64(dim.low))
-				addrs[l] = f.start + int64(r.bits[l])*dim.stride
-			}
-		} else {
-			for _, l := range ls {
-				farthest = max(farthest, r.bits[l]-uint64(dim.low))
-				addrs[l] += int64(r.bits[l]) * dim.stride
-			}
+		if r.bits[ls[0]]-uint64(dim.low) >= uint64(dim.count) || r.anyMarked(ls) {
+			return false
 		}
-		if farthest >= uint64(dim.count) || r.marked && slices.ContainsFunc(ls, func(l uint16) bool { return r.marks[l] != 0 }) {
+		start += int64(r.bits[ls[0]]) * dim.stride
+	}
+	fill(w.addrs, ls, start)
+	for _, dim := range f.varying {
+		if r := w.reg(dim.index); !dim.advance(w.addrs, r.bits, ls) || r.anyMarked(ls) {
 			return false
 		}
 	}
 	return true
 }
 
+// advance moves the addresses along the dimension, and reports whether all the indices are admitted.
+func (d fixedDim) advance(addrs []int64, indices []uint64, ls lanes) bool {
+	var farthest uint64
+	indices = indices[:len(addrs)]
+	for _, l := range ls {
+		i := indices[l]
+		farthest = max(farthest, i-uint64(d.low))
+		addrs[l] += int64(i) * d.stride
+	}
+	return farthest < uint64(d.count)
+}
+
 // emitAccess emits an access. transfer is called for the lanes that pass the
 // checks, with their addresses in w.addrs, and fills the results.
 func (t *translator) emitAccess(a *access, cost int, results []regID, transfer func(w *worker, m *memory, ls lanes)) {
 	if t.fix(a); a.fixed == nil {
-		cost += 12
+		cost += 12 + 3*len(a.indices)
 	}
 	inputs := append(a.ref.flat(), a.indices...)
 	visit := func(w *worker, m *memory, ls lanes) {
@@ -156,7 +160,7 @@ func (t *translator) emitAccess(a *access, cost int, results []regID, transfer f
 		}
 		transfer(w, m, ls)
 	}
-	t.emit(cost+len(a.indices), func(w *worker, ls lanes) {
+	t.emit(cost+1, func(w *worker, ls lanes) {
 		for _, id := range results {
 			w.clean(w.reg(id), ls)
 		}
@@ -312,7 +316,7 @@ func (t *translator) transfer(a *access, regs []regID) {
 	}
 	t.emitAccess(a, cost*len(regs), results, func(w *worker, m *memory, ls lanes) {
 		if m.inRegisters {
-			w.moveArray(a.kind, w.scratch[m.id], ls, regs)
+			w.moveArray(a.kind, w.scratch[m.id], ls, regs, a.fixed != nil && len(a.fixed.varying) == 0)
 			return
 		}
 		for i, id := range regs {

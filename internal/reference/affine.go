@@ -75,7 +75,7 @@ func evalAffineIf(t *translator, op *mlir.Op) {
 		if c.Equal {
 			predicate = "eq"
 		}
-		holds = t.intOp(andI, 1, holds, t.compareInts(predicate, t.expression(c.Expr, inputs, set.NumDims), t.constant(0)))
+		holds = t.both(holds, t.compareInts(predicate, t.expression(c.Expr, inputs, set.NumDims), t.constant(0)))
 	}
 	t.conditional(holds)
 }

@@ -62,7 +62,7 @@ func (t *translator) allocateLocal(op *mlir.Op, name string, typ *mlir.Type, siz
 		}
 		return n
 	}))
-	ref.mem = t.constant(m.id)
+	ref.mem, m.allocated = t.constant(m.id), true
 	t.emit(1+int(m.size/64), func(w *worker, ls lanes) {
 		s := w.scratch[m.id]
 		if m.class == privateMemory {

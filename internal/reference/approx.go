@@ -25,7 +25,12 @@ func (f *format) operand(bits uint64, e float64) approx {
 
 // settle rounds a result, and returns its bits and its bound.
 func (f *format) settle(t approx) (uint64, float64) {
-	bits, size := f.encode(t.v), math.Abs(t.v)
+	size := math.Abs(t.v)
+	if f == single && t.e > 0 && size-t.e > 0x1p-100 && size < 0x1p100 {
+		r := float32(t.v)
+		return uint64(math.Float32bits(r)), widen(t, r)
+	}
+	bits := f.encode(t.v)
 	switch {
 	case t.e == 0 && (size >= f.minNormal || size == 0):
 		return bits, 0
@@ -258,7 +263,12 @@ func (s *summation) bound(f *format, r float64) float64 {
 	}
 	// Each addition errs by at most half an ulp of a partial sum, or is flushed.
 	additions := float64(s.count - 1)
-	slip := math.Expm1(additions * f.ulp / 2)
+	slip := additions * f.ulp / 2
+	if slip < 1 {
+		slip *= 1 + slip // which is more than e^slip - 1
+	} else {
+		slip = math.Expm1(slip)
+	}
 	slip += 2 * additions * double.ulp // in positive and negative
 	return math.Abs(r-(s.positive-s.negative)) + s.err + slip*reach + additions*f.minNormal
 }

@@ -91,7 +91,9 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 		"rem":  {&floatOp{apply: remF}, func(x, y, _ float32) float32 { return float32(math.Mod(float64(x), float64(y))) }},
 		"exp":  {floatOps[mlir.MathExp], func(x, _, _ float32) float32 { return off(math.Exp2(float64(x*math.Log2E)), 2) }},
 		"sqrt": {floatOps[mlir.MathSqrt], func(x, _, _ float32) float32 { return off(math.Sqrt(float64(x)), 4) }},
-		"pow":  {&floatOp{apply: powF}, func(x, y, _ float32) float32 { return off(math.Pow(float64(x), float64(y)), 16) }},
+		"pow": {&floatOp{apply: powF}, func(x, y, _ float32) float32 {
+			return off(math.Pow(float64(x), float64(y)), min(16, 1e9*math.Abs(float64(x*y))))
+		}},
 	}
 	for name, device := range devices {
 		bounded := 0
@@ -117,7 +119,7 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 				bounded++
 			}
 			regs[3].bits = []uint64{0}
-			if device.op.fast != nil && device.op.fast(&worker{noErrs: []float64{0}}, &regs[3], &regs[0], &regs[1], &regs[2], lanes{0}) {
+			if device.op.fast != nil && device.op.fast(&worker{noErrs: []float64{0}, units: newUnits(1)}, &regs[3], &regs[0], &regs[1], &regs[2], lanes{0}) {
 				require.Equal(t, want.bits, regs[3].bits[0])
 				require.LessOrEqual(t, distance(got, single.decode(want.bits)), regs[3].get(0).err, "fast %s of %v, as %v", name, args, theirs)
 			}
@@ -142,4 +144,31 @@ func TestSumBoundCoversAnyOrder(t *testing.T) {
 		}
 		require.LessOrEqual(t, distance(single.decode(terms[0].bits), single.decode(want.bits)), want.err)
 	}
+}
+
+func TestWideMultiplyAddMatchesThePlainOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	ls, taken := lanes{1, 2, 3, 4, 5}, 0
+	for range 50000 {
+		c := columns{unfused: random.IntN(2) == 0}
+		for i, column := range []*[]uint64{&c.x, &c.y, &c.z} {
+			errs := []*[]float64{&c.ex, &c.ey, &c.ez}[i]
+			for range 6 {
+				x := randomFloat(random)
+				*column = append(*column, uint64(math.Float32bits(x)))
+				*errs = append(*errs, math.Abs(float64(x))*random.Float64()*1e-6*float64(random.IntN(2)))
+			}
+		}
+		wide := c
+		c.out, c.err, wide.out, wide.err = make([]uint64, 6), make([]float64, 6), make([]uint64, 6), make([]float64, 6)
+		rest, ok := wide.multiplyAddWide(ls)
+		ok = ok && wide.multiplyAdd(rest)
+		require.Equal(t, c.multiplyAdd(ls), ok)
+		if ok {
+			taken++
+			require.Equal(t, c.out, wide.out)
+			require.Equal(t, c.err, wide.err)
+		}
+	}
+	assert.Greater(t, taken, 5000)
 }

@@ -46,7 +46,10 @@ func (t *translator) translateBody(fn *function, bindArgs func() []regID) {
 // maxVariants bounds how often one function is translated for different constant arguments.
 const maxVariants = 16
 
-// variant is a function together with those of its arguments that are constant.
+// alikeArg stands for an argument that is no constant, but is alike in all lanes.
+const alikeArg = noReg - 1
+
+// variant is a function together with what is known of its arguments.
 type variant struct {
 	op        *mlir.Op
 	constants string
@@ -57,7 +60,9 @@ type variant struct {
 func (t *translator) function(op *mlir.Op, args []regID) *function {
 	constants := slices.Clone(args)
 	for i, id := range constants {
-		if _, ok := t.known(id); !ok {
+		if _, ok := t.known(id); !ok && t.alike[id] {
+			constants[i] = alikeArg
+		} else if !ok {
 			constants[i] = noReg
 		}
 	}
@@ -82,7 +87,7 @@ func (t *translator) function(op *mlir.Op, args []regID) *function {
 		fn.params = t.tempsFor(op.FuncType().Inputs...)
 		bound := slices.Clone(fn.params)
 		for i, id := range constants {
-			if id != noReg {
+			if t.alike[bound[i]] = id == alikeArg; id > noReg {
 				bound[i], fn.params[i] = id, noReg
 			}
 		}

@@ -103,10 +103,8 @@ func (t *translator) choose(f *format, cond, yes, no regID) regID {
 	t.emit(2, func(w *worker, ls lanes) {
 		d, c, a, b := w.reg(result), w.reg(cond), w.reg(yes), w.reg(no)
 		w.clean(d, ls)
-		if !c.marked && !a.marked && !b.marked && !a.inexact && !b.inexact {
-			for _, l := range ls {
-				d.bits[l] = a.bits[l]&c.bits[l] | b.bits[l]&^c.bits[l]
-			}
+		if !c.marked {
+			w.pick(d, a, b, c.bits, ls)
 			return
 		}
 		for _, l := range ls {
@@ -114,13 +112,34 @@ func (t *translator) choose(f *format, cond, yes, no regID) regID {
 			if c.bits[l] == 0 {
 				chosen, other = other, chosen
 			}
-			if c.marked && c.marks[l] != 0 {
+			if c.marks[l] != 0 {
 				chosen = either(chosen, other, c.marks[l], f)
 			}
 			d.set(l, chosen)
 		}
 	})
 	return result
+}
+
+// pick sets the clean lanes of d to those of a where the condition holds, and else to those of b.
+func (w *worker) pick(d, a, b *reg, cond []uint64, ls lanes) {
+	out, yes, no := d.bits, a.bits, b.bits
+	for _, l := range ls {
+		out[l] = yes[l]&cond[l] | no[l]&^cond[l]
+	}
+	if a.inexact || b.inexact {
+		errs, both := d.needErrs(), [2][]float64{w.errsOf(b), w.errsOf(a)}
+		for _, l := range ls {
+			errs[l] = both[cond[l]&1][l]
+		}
+	}
+	for side, r := range [2]*reg{b, a} {
+		for i := 0; i < len(ls) && r.marked; i++ {
+			if l := ls[i]; cond[l]&1 == uint64(side) {
+				d.raise(l, r.marks[l])
+			}
+		}
+	}
 }
 
 func evalIntCast(signed bool) evaluator {
@@ -184,22 +203,27 @@ func evalFloatToInt(t *translator, op *mlir.Op) {
 	}
 	outside := t.undefined(poison, "converts a number that its result cannot hold")
 	t.elementwise(func(args []regID) regID {
-		return t.scalarOp(10, args, func(s []scalar) scalar {
-			x, e := f.decode(s[0].bits), s[0].err
-			var r scalar
-			switch whole := math.Trunc(x); {
-			case !(whole >= low && whole < high):
-				return scalar{mark: outside}
-			case whole < 0:
-				r.bits = uint64(int64(whole))
-			default:
-				r.bits = signExtend(uint64(whole), n)
+		result := t.temp()
+		t.emit(5, func(w *worker, ls lanes) {
+			d, r := w.reg(result), w.reg(args[0])
+			w.inherit(d, ls, r)
+			errs := w.errsOf(r)
+			for _, l := range ls {
+				x, e := f.decode(r.bits[l]), errs[l]
+				switch whole := math.Trunc(x); {
+				case whole >= low && whole < min(high, 0x1p63):
+					d.bits[l] = signExtend(uint64(int64(whole)), n)
+				case whole >= low && whole < high:
+					d.bits[l] = uint64(whole)
+				case !r.get(l).mark.undefined():
+					d.raise(l, outside)
+				}
+				if e != 0 && math.Trunc(x-e) != math.Trunc(x+e) {
+					d.raise(l, nearBranch)
+				}
 			}
-			if e != 0 && math.Trunc(x-e) != math.Trunc(x+e) {
-				r.mark = nearBranch
-			}
-			return r
 		})
+		return result
 	})
 }
 

@@ -73,9 +73,9 @@ func evalBarrier(t *translator, op *mlir.Op) {
 }
 
 // exchange emits the reading of values from other lanes of the subgroup.
-// source returns the lane to read for a lane, whether there is one, and the
-// mark of that choice. The last register returned tells whether there was.
-func (t *translator) exchange(values []regID, source func(w *worker, l uint16, members lanes) (lane int64, ok bool, m mark)) []regID {
+// source returns the lane to read, from the choosers, for the lane that is own
+// within its subgroup. The last register returned tells whether there was one.
+func (t *translator) exchange(values, choosers []regID, source func(w *worker, l uint16, own int64, members lanes) (int64, bool)) []regID {
 	size := t.cooperate().subgroup
 	missing := scalar{mark: t.undefined(poison, "reads from a lane that is out of range or not there")}
 	results := make([]regID, len(values)+1)
@@ -86,41 +86,68 @@ func (t *translator) exchange(values []regID, source func(w *worker, l uint16, m
 		for _, id := range results {
 			w.clean(w.reg(id), ls)
 		}
-		w.subgroups(ls, func(members lanes, first, end int) {
+		from, lost, valid := w.borrow()[:w.width], w.borrow(), w.reg(results[len(values)])
+		w.subgroups(ls, func(members lanes, first, _ int) {
 			for _, l := range members {
-				lane, ok, m := source(w, l, members)
-				w.reg(results[len(values)]).set(l, scalar{bits: boolean(ok), mark: m})
-				from := uint16(first + int(lane))
+				lane, ok := source(w, l, int64(int(l)-first), members)
+				valid.bits[l], from[l] = boolean(ok), uint16(first+int(lane))
 				if ok = ok && lane >= 0 && lane < int64(size); ok && len(members) < size {
-					_, ok = slices.BinarySearch(members, from)
+					_, ok = slices.BinarySearch(members, from[l])
 				}
-				for i, id := range values {
-					x := missing
-					if ok {
-						x = w.reg(id).get(from)
-						if w.stopped[from] {
-							x.mark = faulted
-						}
-					}
-					x.mark = max(x.mark, m)
-					w.reg(results[i]).set(l, x)
+				if !ok {
+					from[l], lost = l, append(lost, l)
 				}
 			}
 		})
+		for i, id := range values {
+			d := w.reg(results[i])
+			w.permute(d, w.reg(id), from, ls)
+			for _, l := range lost {
+				d.set(l, missing)
+			}
+		}
+		for _, id := range results {
+			for _, by := range choosers {
+				if w.reg(by).marked {
+					w.reg(id).merge(w.reg(by), ls)
+				}
+			}
+		}
+		w.release(lost)
+		w.release(from)
 	})
 	return results
 }
 
+// permute sets each clean lane l of d to the lane from[l] of r.
+func (w *worker) permute(d, r *reg, from, ls lanes) {
+	for _, l := range ls {
+		d.bits[l] = r.bits[from[l]]
+	}
+	if r.inexact {
+		errs := d.needErrs()
+		for _, l := range ls {
+			errs[l] = r.errs[from[l]]
+		}
+	}
+	for i := 0; i < len(ls) && (r.marked || w.anyStopped); i++ {
+		l := ls[i]
+		if d.raise(l, r.get(from[l]).mark); w.stopped[from[l]] {
+			d.raise(l, faulted)
+		}
+	}
+}
+
 // needLanes emits the check that the first lanes of each subgroup, as many as width says, all take part.
 func (t *translator) needLanes(width regID) {
-	op, size := t.op, int64(t.cooperate().subgroup)
+	op, size, alike := t.op, int64(t.cooperate().subgroup), t.alike[width]
 	t.emit(2, func(w *worker, ls lanes) {
 		w.subgroups(ls, func(members lanes, first, end int) {
 			l := members[0]
 			n := w.int(width, l)
 			switch {
 			case w.reg(width).get(l).mark.undefined():
-			case slices.ContainsFunc(members, func(other uint16) bool { return w.int(width, other) != n && !w.stopped[other] }):
+			case !alike && slices.ContainsFunc(members, func(other uint16) bool { return w.int(width, other) != n && !w.stopped[other] }):
 				w.fault(diag.UndefinedBehavior, op, l, "has a width that differs from lane to lane")
 			case n > size && int64(len(w.all)) > size:
 				w.fault(diag.UndefinedBehavior, op, l, "has a width of %d, but a subgroup has %d lanes (see --subgroup-size)", n, size)
@@ -134,11 +161,10 @@ func (t *translator) needLanes(width regID) {
 }
 
 func evalShuffle(t *translator, op *mlir.Op) {
-	size, offset, width, mode := int64(t.kernel().subgroup), t.scalarOperand(1), t.scalarOperand(2), op.Enum("mode")
+	offset, width, mode := t.scalarOperand(1), t.scalarOperand(2), op.Enum("mode")
 	t.needLanes(width)
-	t.result(t.exchange(t.operand(0), func(w *worker, l uint16, _ lanes) (int64, bool, mark) {
-		by, n, own := w.reg(offset).get(l), w.reg(width).get(l), int64(l)%size
-		source := int64(by.bits)
+	t.result(t.exchange(t.operand(0), []regID{offset, width}, func(w *worker, l uint16, own int64, _ lanes) (int64, bool) {
+		source := w.int(offset, l)
 		switch mode {
 		case "xor":
 			source ^= own
@@ -147,33 +173,29 @@ func evalShuffle(t *translator, op *mlir.Op) {
 		case "down":
 			source += own
 		}
-		limit := unsigned(int64(n.bits), 32)
-		return source, uint64(own) < limit && unsigned(source, 32) < limit, max(by.mark, n.mark)
+		limit := unsigned(w.int(width, l), 32)
+		return source, uint64(own) < limit && unsigned(source, 32) < limit
 	})...)
 }
 
 func evalRotate(t *translator, op *mlir.Op) {
-	size, offset, width := int64(t.kernel().subgroup), op.IntAttr("offset"), op.IntAttr("width")
+	offset, width := op.IntAttr("offset"), op.IntAttr("width")
 	t.needLanes(t.constant(width))
-	t.result(t.exchange(t.operand(0), func(_ *worker, l uint16, _ lanes) (int64, bool, mark) {
-		own := int64(l) % size
-		return (own + offset) % width, own < width, 0
+	t.result(t.exchange(t.operand(0), nil, func(_ *worker, _ uint16, own int64, _ lanes) (int64, bool) {
+		return (own + offset) % width, own < width
 	})...)
 }
 
 func evalSubgroupBroadcast(t *translator, op *mlir.Op) {
-	size, lane := int64(t.kernel().subgroup), noReg
-	if len(op.Operands) > 1 {
-		lane = t.scalarOperand(1)
-	}
-	results := t.exchange(t.operand(0), func(w *worker, l uint16, members lanes) (int64, bool, mark) {
-		if lane == noReg {
-			return int64(members[0]) % size, true, 0
+	lane := t.regsOf(op.Operands[1:]...)
+	results := t.exchange(t.operand(0), lane, func(w *worker, l uint16, own int64, members lanes) (int64, bool) {
+		if len(lane) == 0 {
+			return own - int64(l-members[0]), true
 		}
-		if w.int(lane, l) != w.int(lane, members[0]) {
+		if w.int(lane[0], l) != w.int(lane[0], members[0]) {
 			w.fault(diag.UndefinedBehavior, op, l, "is given different lanes within a subgroup")
 		}
-		return w.int(lane, l), true, w.reg(lane).get(l).mark
+		return w.int(lane[0], l), true
 	})
 	t.result(results[:len(results)-1]...)
 }

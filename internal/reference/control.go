@@ -127,6 +127,10 @@ func (w *worker) iterate(op *mlir.Op, ls lanes) lanes {
 	if w.anyStopped {
 		ls = slices.DeleteFunc(ls, func(l uint16) bool { return w.stopped[l] })
 	}
+	if w.full(ls) {
+		w.commonIterations++
+		return ls
+	}
 	for _, l := range ls {
 		w.iterations[l]++
 	}
@@ -138,10 +142,15 @@ type counted struct {
 	from, to, by regID
 	bits         uint
 	unsigned     bool
+	// together is set if all lanes have the same range.
+	together bool
 }
 
 func evalFor(t *translator, op *mlir.Op) {
-	span := counted{t.scalarOperand(0), t.scalarOperand(1), t.scalarOperand(2), t.bits(op.Operands[0].Type), op.BoolAttr("unsignedCmp")}
+	span := counted{
+		from: t.scalarOperand(0), to: t.scalarOperand(1), by: t.scalarOperand(2),
+		bits: t.bits(op.Operands[0].Type), unsigned: op.BoolAttr("unsignedCmp"),
+	}
 	t.carryingLoop(span, op.Operands[3:])
 }
 
@@ -159,11 +168,12 @@ func (t *translator) carryingLoop(span counted, inits []*mlir.Value) {
 // loop emits a counted loop that updates the carried registers.
 func (t *translator) loop(span counted, carried []regID, translateBody func(counter regID)) {
 	op, counter, b := t.op, t.temp(), t.newBranch()
+	span.together = t.likeAll(counter, span.from, span.by) && t.alike[span.to]
 	var body step
 	b.effects = t.effectsOf(func() {
 		t.effects.intricate = true
 		body = t.collect(func() {
-			t.code.work += 3
+			t.code.work++
 			translateBody(counter)
 		})
 	})
@@ -189,6 +199,8 @@ func (c counted) enter(w *worker, op *mlir.Op, ls lanes) lanes {
 	for _, l := range ls {
 		from, to, by := w.int(c.from, l), w.int(c.to, l), w.int(c.by, l)
 		switch {
+		case c.together && by > 0 && 0 <= from && from < to:
+			return append(active, ls...)
 		case c.unsigned && uint64(from) >= uint64(to), !c.unsigned && from >= to:
 		case by == 0, by < 0 && !c.unsigned:
 			w.fault(diag.UndefinedBehavior, op, l, "has the step %d, which is not positive", by)
@@ -206,9 +218,15 @@ func (c counted) advance(w *worker, counter []uint64, ls lanes) lanes {
 	to, by := w.reg(c.to).bits, w.reg(c.by).bits
 	mask, active := zeroExtend(^uint64(0), c.bits), ls[:0]
 	for _, l := range ls {
-		if (to[l]-counter[l])&mask > by[l]&mask {
-			counter[l] = signExtend(counter[l]+by[l], c.bits)
-			active = append(active, l)
+		goesOn, next := (to[l]-counter[l])&mask > by[l]&mask, signExtend(counter[l]+by[l], c.bits)
+		switch {
+		case c.together && goesOn:
+			fill(counter, ls, next)
+			return ls
+		case c.together:
+			return active
+		case goesOn:
+			counter[l], active = next, append(active, l)
 		}
 	}
 	return active

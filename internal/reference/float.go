@@ -17,8 +17,8 @@ type floatOp struct {
 }
 
 var (
-	addOp = &floatOp{apply: addF, flops: 1, cost: 3, fast: fastAdd(0)}
-	subOp = &floatOp{apply: subF, flops: 1, cost: 3, fast: fastAdd(1 << 31)}
+	addOp = &floatOp{apply: addF, flops: 1, cost: 3, fast: fastAdd}
+	subOp = &floatOp{apply: subF, flops: 1, cost: 3, fast: fastSub}
 	mulOp = &floatOp{apply: mulF, flops: 1, cost: 3, fast: fastMul}
 	fmaOp = &floatOp{apply: fmaF, flops: 2, cost: 5, fast: fastFMA}
 	divOp = &floatOp{apply: divF, flops: 1, cost: 20}
@@ -288,6 +288,9 @@ func (t *translator) compareFloats(f *format, predicate string, x, y regID) regI
 	t.emit(8, func(w *worker, ls lanes) {
 		d, a, b := w.reg(result), w.reg(x), w.reg(y)
 		w.inherit(d, ls, a, b)
+		if f == single && !a.inexact && !b.inexact && fastCompare(d.bits, a.bits, b.bits, ls, holds) {
+			return
+		}
 		ea, eb := w.errsOf(a), w.errsOf(b)
 		for _, l := range ls {
 			p, q := f.operand(a.bits[l], ea[l]), f.operand(b.bits[l], eb[l])

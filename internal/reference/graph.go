@@ -83,12 +83,6 @@ func (t *translator) graph(r *mlir.Region, resultTypes []*mlir.Type) []regID {
 	return results
 }
 
-func fill(bits []uint64, ls lanes, value uint64) {
-	for _, l := range ls {
-		bits[l] = value
-	}
-}
-
 // terminator translates the op that ends a block of a graph.
 func (t *translator) terminator(op *mlir.Op, next regID, results []regID, b *branch) {
 	edges := make([]step, len(op.Successors))

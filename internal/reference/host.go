@@ -181,8 +181,14 @@ func (t *translator) exporter(types []*mlir.Type, ids []regID) func(w *worker, o
 	return func(w *worker, op *mlir.Op) []Value {
 		values := make([]Value, len(types))
 		for i, typ := range types {
+			// A kernel may never use what it is passed, as with the padding of a transfer.
+			if op.Code == mlir.GPULaunchFunc && i >= len(types)-len(op.Target().Params()) && !isReference(typ) &&
+				!slices.ContainsFunc(w.snapshot(parts[i]), func(x scalar) bool { return !x.mark.undefined() }) {
+				values[i] = Value{Type: typ, Bits: make([]uint64, len(parts[i])), Poison: true}
+				continue
+			}
 			words := w.hostValues(op, parts[i])
-			if typ.IsMemRef() || typ.Kind == mlir.KindPointer {
+			if isReference(typ) {
 				values[i] = Value{Type: typ, View: w.exportView(op, typ, words)}
 				continue
 			}

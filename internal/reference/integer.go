@@ -138,6 +138,11 @@ var (
 	}
 	shiftRightS = &intOp{
 		shifts: true, eval: func(x, y int64, _ uint) int64 { return x >> uint64(y) },
+		loop: func(d, x, y []uint64, ls lanes, _ uint) {
+			for _, l := range ls {
+				d[l] = uint64(int64(x[l]) >> y[l])
+			}
+		},
 		promises: promises{"exact": losesLowBits},
 	}
 	shiftRightU = &intOp{
@@ -247,6 +252,8 @@ func (t *translator) intOp(o *intOp, n uint, x, y regID) regID {
 		switch o {
 		case divU:
 			return t.intOp(shiftRightU, n, x, t.constant(int64(bits.TrailingZeros64(uint64(right)))))
+		case floorDivS:
+			return t.intOp(shiftRightS, n, x, t.constant(int64(bits.TrailingZeros64(uint64(right)))))
 		case remU, modS:
 			return t.intOp(andI, n, x, t.constant(right-1))
 		}
@@ -262,9 +269,18 @@ func (t *translator) intOp(o *intOp, n uint, x, y regID) regID {
 			}
 		}
 	}
+	once := t.likeAll(result, x, y)
+	if once {
+		cost = 0
+	}
 	t.emit(cost, func(w *worker, ls lanes) {
 		d, a, b := w.reg(result), w.reg(x), w.reg(y)
-		loop(d.bits, a.bits, b.bits, ls, 64-n)
+		if once {
+			loop(d.bits, a.bits, b.bits, ls[:1], 64-n)
+			fill(d.bits, ls, d.bits[ls[0]])
+		} else {
+			loop(d.bits, a.bits, b.bits, ls, 64-n)
+		}
 		w.inherit(d, ls, a, b)
 		if d.marked && o.absorbs != nil {
 			absorb(d, a, b, ls, o.absorbs)
@@ -396,20 +412,26 @@ func (t *translator) compareInts(predicate string, x, y regID) regID {
 		return t.constant(int64(boolean(equality && left == right || !equality && left^bias < right^bias) ^ invert))
 	}
 	result := t.temp()
+	t.likeAll(result, x, y)
 	t.emit(1, func(w *worker, ls lanes) {
-		d, a, b := w.reg(result).bits, w.reg(x).bits, w.reg(y).bits
-		if equality {
-			for _, l := range ls {
-				d[l] = boolean(a[l] == b[l]) ^ invert
-			}
-		} else {
-			for _, l := range ls {
-				d[l] = boolean(a[l]^bias < b[l]^bias) ^ invert
-			}
-		}
+		compareLanes(w.reg(result).bits, w.reg(x).bits, w.reg(y).bits, ls, equality, bias, invert)
 		w.inherit(w.reg(result), ls, w.reg(x), w.reg(y))
 	})
 	return result
+}
+
+func compareLanes(d, x, y []uint64, ls lanes, equality bool, bias, invert uint64) {
+	if equality {
+		for _, l := range ls {
+			_, differs := bits.Sub64(0, x[l]^y[l], 0)
+			d[l] = (differs - 1) ^ invert
+		}
+		return
+	}
+	for _, l := range ls {
+		_, below := bits.Sub64(x[l]^bias, y[l]^bias, 0)
+		d[l] = -below ^ invert
+	}
 }
 
 // add and mul compute with the 64-bit numbers of addresses.
@@ -431,4 +453,15 @@ func (t *translator) mul(x, y regID) regID {
 		return x
 	}
 	return t.intOp(mulI, 64, x, y)
+}
+
+// both returns the conjunction of two conditions.
+func (t *translator) both(x, y regID) regID {
+	switch always := t.constant(-1); always {
+	case x:
+		return y
+	case y:
+		return x
+	}
+	return t.intOp(andI, 1, x, y)
 }

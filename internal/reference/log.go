@@ -116,7 +116,7 @@ func (t *translator) traceValues(pos diag.Pos, label string, values []*mlir.Valu
 
 // show returns one lane's value for a trace.
 func (w *worker) show(typ *mlir.Type, ids []regID, l uint16) string {
-	if typ.IsMemRef() || typ.Kind == mlir.KindPointer || typ.Kind == mlir.KindTensor {
+	if isReference(typ) || typ.Kind == mlir.KindTensor {
 		m := memrefOf(ids)
 		at := w.int(m.base, l)
 		if typ.Elem != nil {

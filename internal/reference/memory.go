@@ -30,6 +30,8 @@ type memory struct {
 	constant bool
 	// unset is the mark of workgroup or private memory before it is written.
 	unset mark
+	// allocated is set for private memory that an op puts in its initial state.
+	allocated bool
 	// freedBy is the op that ended the life of host memory.
 	freedBy *mlir.Op
 

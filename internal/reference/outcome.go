@@ -121,7 +121,7 @@ func (known usages) of(fn *mlir.Op) usage {
 	u := usage{make([]bool, n), make([]bool, n)}
 	for op := range fn.Walk() {
 		for i, v := range op.Operands {
-			if !isReference(v) {
+			if !isReference(v.Type) {
 				continue
 			}
 			for v.Def != nil && isView(v.Def) {
@@ -152,4 +152,4 @@ func (known usages) ofOperand(op *mlir.Op, i int) (reads, writes bool) {
 	return !slices.Contains(writers, op.Code), !slices.Contains(readers, op.Code)
 }
 
-func isReference(v *mlir.Value) bool { return v.Type.IsMemRef() || v.Type.Kind == mlir.KindPointer }
+func isReference(t *mlir.Type) bool { return t.IsMemRef() || t.Kind == mlir.KindPointer }

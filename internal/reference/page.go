@@ -162,6 +162,13 @@ func (c *cursor) remember(i int64, l uint16) {
 	}
 }
 
+// onlyReader reports whether no invocation but lane l has read a cell.
+func (c *cursor) onlyReader(i int64, l uint16) bool {
+	p := c.page
+	r := p.reads[i]
+	return r.event == 0 || r.lane == l && p.events[r.event-1].batch == c.w.batch && p.others == nil
+}
+
 // write checks and records a write of a cell.
 func (c *cursor) write(i int64, l uint16, unchanged bool) verdict {
 	p := c.page
@@ -169,7 +176,7 @@ func (c *cursor) write(i int64, l uint16, unchanged bool) verdict {
 		p.writes = make([]stamp, p.count)
 	}
 	var v verdict
-	if p.writes[i].event != 0 || p.reads != nil && p.reads[i].event != 0 {
+	if p.writes[i].event != 0 || p.reads != nil && !c.onlyReader(i, l) {
 		v = c.w.checkWrite(c.touch(i, l), p.history(c.w.sites, i), unchanged)
 	}
 	if v.joins {
@@ -207,7 +214,14 @@ func (w *worker) loadDevice(s *site, m *memory, delta int64, ls lanes, d *reg) {
 // storeDevice writes the scalars at w.addrs plus delta.
 func (w *worker) storeDevice(s *site, m *memory, delta int64, ls lanes, r *reg) {
 	c, span := cursor{w: w, m: m, site: s}, s.size>>m.shift
-	for _, l := range ls {
+	plain := span == 1 && !r.marked && w.forced == 0
+	for n := 0; n < len(ls); n++ {
+		if plain {
+			if n += c.storeFirst(delta, ls[n:], r); n == len(ls) {
+				break
+			}
+		}
+		l := ls[n]
 		at := w.addrs[l] + delta
 		i := c.seek(at)
 		if w.ghost {
@@ -227,6 +241,30 @@ func (w *worker) storeDevice(s *site, m *memory, delta int64, ls lanes, r *reg) 
 		}
 	}
 	c.close()
+}
+
+// storeFirst is storeDevice for the usual case: unmarked values go to cells of the current page that nobody
+// else has touched. It returns how many lanes it did before it met another case.
+func (c *cursor) storeFirst(delta int64, ls lanes, r *reg) int {
+	p := c.page
+	if p == nil || p.writes == nil || p.marks != nil || r.inexact && p.errs == nil {
+		return 0
+	}
+	addrs, errs, codec, data := c.w.addrs, c.w.errsOf(r), c.site.codec, c.m.data
+	shift, first, now, shared := c.m.shift&63, c.index<<pageBits, c.event, c.site.shared
+	for n, l := range ls {
+		at := addrs[l] + delta
+		i := at>>shift - first
+		if uint64(i) >= uint64(len(p.writes)) || p.writes[i].event != 0 || p.reads != nil && !c.onlyReader(i, l&^shared) {
+			return n
+		}
+		p.writes[i] = stamp{now, l &^ shared}
+		codec.write(data, at, r.bits[l])
+		if p.errs != nil {
+			p.errs[i] = packErr(errs[l])
+		}
+	}
+	return len(ls)
 }
 
 // output returns a scalar as it goes into memory that outlives the kernel.

@@ -33,9 +33,9 @@ func (w *worker) sameAddress(ls lanes) bool {
 	return differ == 0
 }
 
-// moveArray loads or stores consecutive elements, from those at w.addrs on.
-func (w *worker) moveArray(kind siteKind, m *scratch, ls lanes, regs []regID) {
-	if w.sameAddress(ls) && m.doubt == 0 && w.forced == 0 {
+// moveArray loads or stores consecutive elements, from those at w.addrs on, which may be known to be alike.
+func (w *worker) moveArray(kind siteKind, m *scratch, ls lanes, regs []regID, alike bool) {
+	if (alike || w.sameAddress(ls)) && m.doubt == 0 && w.forced == 0 {
 		for i, id := range regs {
 			if element := &m.array[w.addrs[ls[0]]>>m.shift+int64(i)]; kind == loading {
 				w.assign(w.reg(id), element, ls)
@@ -62,10 +62,7 @@ func (w *worker) moveArray(kind siteKind, m *scratch, ls lanes, regs []regID) {
 // renewPrivate puts some lanes' copies of private memory in their initial state.
 func (s *scratch) renewPrivate(ls lanes) {
 	for i := range s.array {
-		marks := s.array[i].needMarks()
-		for _, l := range ls {
-			marks[l] = s.unset
-		}
+		fill(s.array[i].needMarks(), ls, s.unset)
 	}
 	for i := 0; i < len(ls) && s.array == nil; i++ {
 		s.renew(int64(ls[i]) * s.stride)

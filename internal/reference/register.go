@@ -1,6 +1,9 @@
 package reference
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // laneBits is the room for a lane's number in a shadow cell.
 const laneBits = 12
@@ -71,6 +74,10 @@ func (r *reg) set(l uint16, s scalar) {
 	if r.marked || s.mark != 0 {
 		r.needMarks()[l] = s.mark
 	}
+}
+
+func (r *reg) anyMarked(ls lanes) bool {
+	return r.marked && slices.ContainsFunc(ls, func(l uint16) bool { return r.marks[l] != 0 })
 }
 
 // needErrs makes the errors valid and returns them.
@@ -185,7 +192,30 @@ func (w *worker) assign(d, r *reg, ls lanes) {
 	}
 }
 
+// fill sets some lanes to one value.
+func fill[T any](column []T, ls lanes, value T) {
+	const short = 16
+	n := len(ls)
+	if n <= short || int(ls[n-1]-ls[0]) != n-1 {
+		for _, l := range ls {
+			column[l] = value
+		}
+		return
+	}
+	run := column[ls[0]:][:n]
+	for i := range short {
+		run[i] = value
+	}
+	for done := short; done < n; done *= 2 {
+		copy(run[done:], run[:done])
+	}
+}
+
 func copyLanes[T any](to, from []T, ls lanes) {
+	if n := len(ls); n > 0 && int(ls[n-1]-ls[0]) == n-1 {
+		copy(to[ls[0]:][:n], from[ls[0]:])
+		return
+	}
 	for _, l := range ls {
 		to[l] = from[l]
 	}

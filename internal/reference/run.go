@@ -134,6 +134,8 @@ func (t *translator) arguments() []regID {
 				}
 			}
 			ids = append(ids, t.constantList(viewWords(arg.View, m.id, param.Type))...)
+		case arg.Poison:
+			ids = append(ids, slices.Repeat([]regID{t.poisoned("is passed poison for " + valueName(param))}, len(arg.Bits))...)
 		default:
 			for _, bits := range arg.Bits {
 				ids = append(ids, t.literal(leaf(param.Type), bits))
@@ -235,7 +237,8 @@ func (w *worker) runBatch(batch int64) int64 {
 		}
 	}
 	w.run(w, w.all)
-	w.maxIterations = max(w.maxIterations, slices.Max(w.iterations))
+	w.maxIterations = max(w.maxIterations, w.commonIterations+slices.Max(w.iterations))
+	w.commonIterations = 0
 	clear(w.iterations)
 	return groups
 }

@@ -12,9 +12,9 @@ func (r *launchRun) schedule() {
 		r.runBatches(r.batches, func(i int64) int64 { return i })
 		return
 	}
-	// The corners show what a batch costs.
+	// The first and the last workgroup, which between them touch every face of the grid, show what a batch costs.
 	s := &sampler{launchRun: r, random: rand.New(rand.NewPCG(r.options.Seed, 0)), taken: map[int64]bool{}}
-	pilot := s.corners()
+	pilot := s.ends()
 	r.runList(pilot)
 	var work int64
 	for _, w := range r.workers {
@@ -60,16 +60,9 @@ func (s *sampler) take(list []int64, group int64) []int64 {
 	return append(list, batch)
 }
 
-// corners returns the batches at the corners of the grid, and the one to trace.
-func (s *sampler) corners() []int64 {
-	var list []int64
-	for corner := range 8 {
-		var id [3]int
-		for axis := range id {
-			id[axis] = corner >> axis & 1 * (s.Grid[axis] - 1)
-		}
-		list = s.take(list, linearID(id, s.Grid))
-	}
+// ends returns the first batch, the last, and the one to trace.
+func (s *sampler) ends() []int64 {
+	list := s.take(s.take(nil, 0), s.groups-1)
 	if s.options.Trace != nil {
 		group, _ := s.traced()
 		list = s.take(list, group)
@@ -77,10 +70,18 @@ func (s *sampler) corners() []int64 {
 	return list
 }
 
-// draw returns n more batches, and at least two. One in four is on a face of the grid.
+// draw returns n more batches, and at least two. Up to half of them are
+// the other corners of the grid, and one in four of the rest is on a face.
 func (s *sampler) draw(n int) []int64 {
 	n = int(min(int64(max(n, 2)), s.batches-int64(len(s.taken))))
 	var list []int64
+	for corner := 1; corner < 8 && len(list) < n/2; corner++ {
+		var id [3]int
+		for axis := range id {
+			id[axis] = corner >> axis & 1 * (s.Grid[axis] - 1)
+		}
+		list = s.take(list, linearID(id, s.Grid))
+	}
 	for attempt := 0; len(list) < n; attempt++ {
 		id := coordinates(s.random.Int64N(s.groups), s.Grid)
 		if axis := s.random.IntN(3); attempt%4 == 3 {

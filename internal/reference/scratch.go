@@ -50,7 +50,7 @@ func newScratch(m *memory, width int) *scratch {
 
 // reset makes the memory ready for another batch.
 func (s *scratch) reset(all lanes) {
-	if s.array != nil {
+	if s.array != nil && !s.allocated {
 		s.renewPrivate(all)
 	}
 	for at := int64(0); at < int64(len(s.bytes)); at += s.footprint() {
@@ -102,7 +102,11 @@ func (w *worker) recordWrite(s *site, m *scratch, cell int64, l uint16, unchange
 	now, recent := w.packed(s)
 	c := &m.races[cell]
 	var v verdict
-	if c.write >= recent || c.read >= recent {
+	byOthers := func(visit uint64) bool { return visit >= recent && uint32(visit)>>laneBits != uint32(s.id) }
+	switch {
+	case s.kind == updating && c.write >= recent && c.write&laneMask != uint64(l) && !byOthers(c.write) && !byOthers(c.read) && !byOthers(c.other):
+		v = verdict{joins: true, rival: s} // the usual case of atomics: only this op has been here
+	case c.write >= recent || c.read >= recent:
 		v = w.checkWrite(touch{s, m.memory, cell, l}, w.unpack(c), unchanged)
 	}
 	if v.joins {

@@ -55,6 +55,8 @@ type translator struct {
 	constants map[scalar]regID
 	values    map[regID]uint64 // of the registers that hold a defined constant
 	refs      []int32          // how many values and ops need each register
+	// alike tells the registers that hold one value in all the lanes that run together.
+	alike     []bool
 	functions map[variant]*function
 	variants  map[*mlir.Op]int
 	open      []*mlir.Op // the functions being translated
@@ -150,7 +152,7 @@ func (t *translator) fresh() regID {
 		t.refuse("the function computes more than %d scalars, the most that the reference takes", maxRegisters)
 	}
 	t.registers++
-	t.refs = append(t.refs, 1)
+	t.refs, t.alike = append(t.refs, 1), append(t.alike, false)
 	return regID(t.registers - 1)
 }
 
@@ -159,7 +161,7 @@ func (t *translator) temp() regID {
 	var id regID
 	if n := len(t.free); n > 0 && t.pinned == 0 {
 		id, t.free = t.free[n-1], t.free[:n-1]
-		t.refs[id] = 1
+		t.refs[id], t.alike[id] = 1, false
 	} else {
 		id = t.fresh()
 		t.owned = append(t.owned, id)
@@ -203,12 +205,19 @@ func (t *translator) uniform(s scalar) regID {
 	id, ok := t.constants[s]
 	if !ok {
 		id = t.preset(func(int) scalar { return s })
-		t.constants[s] = id
+		t.constants[s], t.alike[id] = id, true
 		if s.mark == 0 {
 			t.values[id] = s.bits
 		}
 	}
 	return id
+}
+
+// likeAll notes that a register is alike in all lanes if some others are. In a
+// graph of blocks it is not, since lanes may meet that ran a block at different times.
+func (t *translator) likeAll(id regID, others ...regID) bool {
+	t.alike[id] = t.pinned == 0 && !slices.ContainsFunc(others, func(other regID) bool { return !t.alike[other] })
+	return t.alike[id]
 }
 
 // constant returns a register that holds n.

@@ -44,6 +44,8 @@ type Value struct {
 	// complex number's real part first. Integers are sign-extended, except that
 	// true is 1; a float has the bits of its own type.
 	Bits []uint64
+	// Poison is set for a kernel's argument that the host left undefined. Its bits are zero.
+	Poison bool
 	// View is set for a memref or a pointer.
 	View *View
 }

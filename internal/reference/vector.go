@@ -94,7 +94,7 @@ func (t *translator) position(typ *mlir.Type, dynamic []*mlir.Value) (part regID
 	for dim, index := range t.mixed(t.op.MixedAttr("static_position", dynamic)) {
 		size := t.constant(typ.Shape[dim])
 		part, count = t.add(t.mul(part, size), index), count*int(typ.Shape[dim])
-		inside = t.intOp(andI, 1, inside, t.compareInts("ult", index, size))
+		inside = t.both(inside, t.compareInts("ult", index, size))
 	}
 	return t.choose(nil, inside, part, t.constant(-1)), count
 }
@@ -211,7 +211,7 @@ func (t *translator) mask(sizes []regID) {
 		}
 		inside := t.compareInts("slt", t.constant(at[0]), sizes[0])
 		for dim := 1; dim < len(at); dim++ {
-			inside = t.intOp(andI, 1, inside, t.compareInts("slt", t.constant(at[dim]), sizes[dim]))
+			inside = t.both(inside, t.compareInts("slt", t.constant(at[dim]), sizes[dim]))
 		}
 		return inside
 	})

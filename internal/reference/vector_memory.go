@@ -104,48 +104,73 @@ func (t *translator) offsetAccess(kind siteKind, v *mlir.Value, indices []regID,
 	return t.newAccess(kind, v, t.reshaped(ref, nil, nil), nil, v.Type.Elem)
 }
 
-func evalTransfer(t *translator, op *mlir.Op) {
-	v, indices, mask := op.Operand("base"), t.regsOf(op.Group("indices")...), t.regsOf(op.Group("mask")...)
-	kind, typ := storing, op.Operands[0].Type
-	var regs, padding []regID
-	if op.Code == mlir.VectorTransferRead {
-		kind, typ = loading, op.Result().Type
-		regs, padding = t.tempsFor(typ), t.regsOf(op.Operand("padding"))
-		defer func() { t.result(regs...) }()
-	} else {
-		regs = t.operand(0)
-	}
+// vectorTransfer is a vector.transfer_read or a vector.transfer_write.
+type vectorTransfer struct {
+	kind                   siteKind
+	base                   *mlir.Value
+	typ                    *mlir.Type
+	indices, mask, padding []regID
+	regs                   []regID
 	// dims holds the memref's dimension for each of the vector's, or -1 for a broadcast.
-	var dims, maskOrder []int
-	direct, inBounds := len(mask) == 0, op.IntsAttr("in_bounds")
-	results := op.MapAttr("permutation_map").Results
-	for i, e := range results {
-		if dims = append(dims, -1); e.Kind == mlir.ExprDim {
-			dims[i], maskOrder = int(e.Value), append(maskOrder, i)
+	dims     []int
+	inBounds []int64
+}
+
+func evalTransfer(t *translator, op *mlir.Op) {
+	x := &vectorTransfer{
+		kind: storing, base: op.Operand("base"), typ: op.Operands[0].Type, regs: t.operand(0),
+		indices: t.regsOf(op.Group("indices")...), mask: t.regsOf(op.Group("mask")...), inBounds: op.IntsAttr("in_bounds"),
+	}
+	var results []regID
+	if op.Code == mlir.VectorTransferRead {
+		results = t.tempsFor(op.Result().Type)
+		x.kind, x.typ, x.regs, x.padding = loading, op.Result().Type, results, t.regsOf(op.Operand("padding"))
+	}
+	plain, exprs := len(x.mask) == 0, op.MapAttr("permutation_map").Results
+	for i, e := range exprs {
+		if x.dims = append(x.dims, -1); e.Kind == mlir.ExprDim {
+			x.dims[i] = int(e.Value)
 		}
-		direct = direct && inBounds[i] != 0 && dims[i] == len(indices)-len(results)+i
+		plain = plain && x.dims[i] == len(x.indices)-len(exprs)+i
 	}
-	if direct {
-		t.moveVector(kind, v, indices, typ, regs)
-		return
+	// Most lanes move a whole vector, which is quicker.
+	whole := t.constant(int64(boolean(plain)))
+	for i := 0; i < len(exprs) && plain; i++ {
+		whole = t.both(whole, t.both(x.inside(t, i, 0), x.inside(t, i, x.typ.Shape[i]-1)))
 	}
-	// The mask's dimensions are in the memref's order.
-	slices.SortFunc(maskOrder, func(a, b int) int { return dims[a] - dims[b] })
-	shape, each, sizes := typ.Shape[:len(dims)], scalarCount(v.Type.Elem), t.memref(v).sizes
+	t.guarded(whole, results, func() { t.moveVector(x.kind, x.base, x.indices, x.typ, x.regs) })
+	t.guarded(t.intOp(xorI, 1, whole, t.constant(-1)), results, func() { x.byElement(t) })
+	t.result(results...)
+}
+
+// inside returns whether the n-th element along a dimension of the vector lies within the memref.
+func (x *vectorTransfer) inside(t *translator, i int, n int64) regID {
+	if x.inBounds[i] != 0 {
+		return t.constant(-1)
+	}
+	return t.compareInts("ult", t.add(x.indices[x.dims[i]], t.constant(n)), t.memref(x.base).sizes[x.dims[i]])
+}
+
+func (x *vectorTransfer) byElement(t *translator) {
+	var order []int // the vector's dimensions in the memref's order, which is the mask's
+	for i, dim := range x.dims {
+		if dim >= 0 {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return x.dims[a] - x.dims[b] })
+	shape, each := x.typ.Shape[:len(x.dims)], scalarCount(x.base.Type.Elem)
 	for at := range positions(shape) {
-		wanted, where := t.constant(-1), slices.Clone(indices)
-		if len(mask) > 0 {
-			wanted = mask[place(pick(shape, maskOrder), pick(at, maskOrder))]
+		wanted, where := t.constant(-1), slices.Clone(x.indices)
+		if len(x.mask) > 0 {
+			wanted = x.mask[place(pick(shape, order), pick(at, order))]
 		}
-		for _, i := range maskOrder {
-			dim := dims[i]
-			if where[dim] = t.add(where[dim], t.constant(at[i])); inBounds[i] == 0 {
-				wanted = t.intOp(andI, 1, wanted, t.compareInts("ult", where[dim], sizes[dim]))
-			}
+		for _, i := range order {
+			where[x.dims[i]], wanted = t.add(where[x.dims[i]], t.constant(at[i])), t.both(wanted, x.inside(t, i, at[i]))
 		}
-		element := regs[int(place(shape, at))*each:][:each]
-		updated := element[:len(padding)]
-		t.move(updated, padding)
-		t.guarded(wanted, updated, func() { t.transfer(t.elementAccess(kind, v, where), element) })
+		element := x.regs[int(place(shape, at))*each:][:each]
+		updated := element[:len(x.padding)]
+		t.move(updated, x.padding)
+		t.guarded(wanted, updated, func() { t.transfer(t.elementAccess(x.kind, x.base, where), element) })
 	}
 }

@@ -262,7 +262,7 @@ func subView(t *translator, op *mlir.Op, m memref) memref {
 			low, high = t.intOp(maxS, 64, low, within(m.lows[i])), t.intOp(minS, 64, high, within(m.highs[i]))
 		}
 		if kept := len(view.sizes); size == 1 && len(sizes)-i > len(shape)-kept && (kept == len(shape) || shape[kept] != 1) {
-			inside = t.intOp(andI, 1, inside, t.compareInts("slt", low, high))
+			inside = t.both(inside, t.compareInts("slt", low, high))
 			continue
 		}
 		view.sizes, view.strides = append(view.sizes, sizes[i]), append(view.strides, t.mul(m.strides[i], steps[i]))

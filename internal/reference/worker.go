@@ -46,12 +46,16 @@ type worker struct {
 	hasTurn bool
 	tally
 
-	iterations []int64 // of each lane
-	findings   map[findingKey]finding
-	log        []logEntry
+	// A lane has run its own loop iterations, and those common to all.
+	iterations       []int64
+	commonIterations int64
+
+	findings map[findingKey]finding
+	log      []logEntry
 
 	// Temporaries.
 	noErrs []float64
+	units  units
 	addrs  []int64
 	marks  []mark
 	spare  []lanes
@@ -77,6 +81,7 @@ func newWorker(ctx context.Context, p *program, interrupted *atomic.Bool) *worke
 		stopped:    make([]bool, width),
 		iterations: make([]int64, width),
 		findings:   map[findingKey]finding{},
+		units:      newUnits(width),
 		noErrs:     make([]float64, width),
 		addrs:      make([]int64, width),
 		marks:      make([]mark, width),
@@ -118,14 +123,29 @@ func (w *worker) release(ls lanes) { w.spare = append(w.spare, ls) }
 // split sorts lanes into two borrowed lists by a condition.
 func (w *worker) split(ls lanes, cond *reg) (yes, no lanes) {
 	yes, no = w.borrow(), w.borrow()
-	for _, l := range ls {
-		if cond.bits[l] != 0 {
-			yes = append(yes, l)
-		} else {
-			no = append(no, l)
-		}
+	switch all, some := agreement(cond.bits, ls); {
+	case all != 0:
+		return append(yes, ls...), no
+	case some == 0:
+		return yes, append(no, ls...)
 	}
-	return yes, no
+	// Without a branch, which would be mispredicted.
+	yes, no = yes[:len(ls)], no[:len(ls)]
+	taken := 0
+	for i, l := range ls {
+		yes[taken], no[i-taken] = l, l
+		taken += int(cond.bits[l] & 1)
+	}
+	return yes[:taken], no[:len(ls)-taken]
+}
+
+// agreement returns the bits that all the lanes have, and those that some have.
+func agreement(bits []uint64, ls lanes) (all, some uint64) {
+	all = ^all
+	for _, l := range ls {
+		all, some = all&bits[l], some|bits[l]
+	}
+	return all, some
 }
 
 // stop ends a lane's effects.
