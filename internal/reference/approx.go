@@ -3,7 +3,9 @@ package reference
 import "math"
 
 // approx is a float and a bound on how far a device's may be from it. A bound
-// of infinity says nothing; a NaN or an infinity has that or 0.
+// of infinity says nothing; a NaN or an infinity has that or 0. In a register,
+// though, a NaN that arithmetic made has the least bound, since its sign and
+// its payload are the device's choice.
 //
 // A floatFunc returns the unrounded result, and a bound on how far a device's
 // unrounded result may be from it. Rounding is monotonic, so settle has only to
@@ -19,6 +21,8 @@ func (f *format) operand(bits uint64, e float64) approx {
 	v := f.decode(bits)
 	if size := math.Abs(v); size < f.minNormal && size > e {
 		e = size
+	} else if !finite(size) && finite(e) {
+		e = 0
 	}
 	return approx{v, e}
 }
@@ -36,6 +40,8 @@ func (f *format) settle(t approx) (uint64, float64) {
 		return bits, 0
 	case !finite(t.e):
 		return bits, infinite
+	case math.IsNaN(size):
+		return bits, f.tiny
 	case !finite(size):
 		return bits, 0
 	}
@@ -202,7 +208,7 @@ func negF(_ *format, x, _, _ approx) approx { return negated(x) }
 func absF(_ *format, x, _, _ approx) approx { return approx{math.Abs(x.v), x.e} }
 
 func copySignF(f *format, x, y, _ approx) approx {
-	if !signSure(y) {
+	if !signSure(y) || math.IsNaN(y.v) {
 		x.e += 2*math.Abs(x.v) + f.tiny
 	}
 	return approx{math.Copysign(x.v, y.v), x.e}
@@ -253,7 +259,7 @@ func (s *summation) bound(f *format, r float64) float64 {
 		if other := min(s.positive, s.negative); finite(other) && other > f.max {
 			return infinite
 		}
-		return 0
+		return f.scalar(approx{v: r}).err
 	case s.count <= 1:
 		return s.err
 	case reach > f.max:

@@ -235,10 +235,7 @@ func evalBitcast(t *translator, op *mlir.Op) {
 		return
 	}
 	from, to := t.bits(source.Type), t.bits(op.Result().Type)
-	fromFormat, toFloat := formatOf(leaf(source.Type)), leaf(op.Result().Type).IsFloat()
-	// Devices make NaNs with different bits.
-	def := source.Def
-	computed := def != nil && (floatOps[def.Code] != nil || def.Code == mlir.ArithExtF || def.Code == mlir.ArithTruncF)
+	toFloat := leaf(op.Result().Type).IsFloat()
 	parts := t.operand(0)
 	results := make([]regID, t.size(op.Result().Type))
 	for i := range results {
@@ -253,7 +250,7 @@ func evalBitcast(t *translator, op *mlir.Op) {
 				} else {
 					r.bits |= bits >> (start - at)
 				}
-				if part.err != 0 || computed && math.IsNaN(fromFormat.decode(bits)) {
+				if part.err != 0 {
 					r.mark = unbounded
 				}
 			}

@@ -30,9 +30,16 @@ type hostRun struct {
 	byBuffer map[*Buffer]*memory
 	bytes    float64   // held by live allocations
 	allocas  []*memory // of the scopes that are open
+	graves   map[grave]*memory
 	running  map[*function]int
 	depth    int
 	site     *mlir.Op // the latest call
+}
+
+// grave is the name of an allocation, and the op that freed it.
+type grave struct {
+	name string
+	by   *mlir.Op
 }
 
 // RunHost runs a host function, in which index has 64 bits and fresh memory is
@@ -49,7 +56,10 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []Value, h Host) ([]Value, e
 		var interrupted atomic.Bool
 		defer context.AfterFunc(ctx, func() { interrupted.Store(true) })()
 		w := newWorker(ctx, t.program, &interrupted)
-		w.host = &hostRun{Host: h, program: t.program, byBuffer: map[*Buffer]*memory{}, running: map[*function]int{entry: 1}}
+		w.host = &hostRun{
+			Host: h, program: t.program,
+			byBuffer: map[*Buffer]*memory{}, graves: map[grave]*memory{}, running: map[*function]int{entry: 1},
+		}
 		for _, m := range t.memories {
 			w.host.byBuffer[m.buffer] = m
 		}
@@ -113,7 +123,12 @@ func (h *hostRun) allocate(op *mlir.Op, name string, size float64) *memory {
 func (h *hostRun) free(m *memory, by *mlir.Op) {
 	h.bytes -= float64(m.size)
 	delete(h.byBuffer, m.buffer)
-	m.freedBy, m.data, m.buffer, m.size = by, nil, nil, 0
+	// A loop may allocate without end, so the dead share their records.
+	key := grave{m.name, by}
+	if h.graves[key] == nil {
+		h.graves[key] = &memory{name: m.name, freedBy: by}
+	}
+	h.memories[m.id] = h.graves[key]
 }
 
 // scope runs op's body, and then frees its allocas.
@@ -121,7 +136,9 @@ func (h *hostRun) scope(op *mlir.Op, body func()) {
 	outer := len(h.allocas)
 	body()
 	for _, m := range h.allocas[outer:] {
-		h.free(m, op)
+		if h.memories[m.id] == m {
+			h.free(m, op)
+		}
 	}
 	h.allocas = h.allocas[:outer]
 }

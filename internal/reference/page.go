@@ -198,6 +198,7 @@ func (w *worker) loadDevice(s *site, m *memory, delta int64, ls lanes, d *reg) {
 		return
 	}
 	c, doubt := cursor{w: w, m: m, site: s}, mark(m.doubt.Load())
+	defer c.close()
 	for _, l := range ls {
 		at := w.addrs[l] + delta
 		i := c.seek(at)
@@ -208,12 +209,12 @@ func (w *worker) loadDevice(s *site, m *memory, delta int64, ls lanes, d *reg) {
 			c.read(k, l&^s.shared)
 		}
 	}
-	c.close()
 }
 
 // storeDevice writes the scalars at w.addrs plus delta.
 func (w *worker) storeDevice(s *site, m *memory, delta int64, ls lanes, r *reg) {
 	c, span := cursor{w: w, m: m, site: s}, s.size>>m.shift
+	defer c.close()
 	plain := span == 1 && !r.marked && w.forced == 0
 	for n := 0; n < len(ls); n++ {
 		if plain {
@@ -240,7 +241,6 @@ func (w *worker) storeDevice(s *site, m *memory, delta int64, ls lanes, r *reg) 
 			s.write(m.data, at, x.bits)
 		}
 	}
-	c.close()
 }
 
 // storeFirst is storeDevice for the usual case: unmarked values go to cells of the current page that nobody

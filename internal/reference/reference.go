@@ -35,7 +35,8 @@ const (
 	MaxCallDepth = 10_000
 
 	maxLaunchLanes  = 1 << 48 // invocations of a launch
-	maxRegisters    = 1 << 22 // scalars that a program computes
+	maxSteps        = 1 << 22 // of a program, whose vectors are taken apart
+	maxScalars      = 1 << 26 // in all the values of a program
 	maxLaneWords    = 1 << 28 // registers times lanes
 	maxScratchBytes = 1 << 26 // workgroup and private memory of one workgroup
 )

@@ -3,6 +3,7 @@ package reference
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"runtime"
@@ -58,7 +59,8 @@ func Run(ctx context.Context, l Launch, o Options) (*Result, error) {
 	}
 	defer context.AfterFunc(ctx, func() { r.interrupted.Store(true) })()
 	r.interrupted.Store(ctx.Err() != nil)
-	for range min(int64(o.Workers), r.batches) {
+	room := max(maxLaneWords/int64(p.registers*p.width+1), 1) // all the workers together hold no more than one may
+	for range min(int64(o.Workers), r.batches, room) {
 		r.workers = append(r.workers, r.newWorker(ctx, p))
 	}
 	r.current = make([]atomic.Int64, len(r.workers))
@@ -195,7 +197,7 @@ func (r *launchRun) fail(err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	// Where a worker was waiting or just starting says less than where one was looping.
-	first, _ := r.failure.(*TimeoutError) //nolint:errorlint // it is never wrapped here
+	first, _ := errors.AsType[*TimeoutError](r.failure)
 	if r.failure == nil || first != nil && first.Pos == r.Kernel.Pos {
 		r.failure = err
 	}

@@ -246,3 +246,33 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestBitsOfAComputedNaNAreOpen(t *testing.T) {
+	f := newFixture(t, `
+		%given = arith.constant 0x7FC01234 : f32
+		%x = memref.load %xs[%g] : !floats
+		%made = arith.addf %x, %given : f32
+		memref.store %made, %ys[%g] : !floats
+		%either = arith.select %low, %made, %given : f32
+		%bits = arith.bitcast %either : f32 to i32
+		memref.store %bits, %out[%g] : !ints`).run()
+	assert.Equal(t, Certain, f.certainty("ys", 0), "it has to be a NaN")
+	assert.Equal(t, Unbounded, f.certainty("out", 0))
+	assert.Equal(t, Certain, f.certainty("out", 7))
+}
+
+func TestPoisonArgument(t *testing.T) {
+	kernel := parse(t, `gpu.module @m { gpu.func @k(%a: memref<4xf32>, %padding: f32) kernel {
+		%t = gpu.thread_id x
+		%v = vector.transfer_read %a[%t], %padding : memref<4xf32>, vector<4xf32>
+		%last = vector.extract %v[3] : f32 from vector<4xf32>
+		gpu.printf "%f", %last : f32
+		gpu.return
+	}}`).Kernels()[0]
+	args := []Value{zeros(kernel.Params()[0].Type), {Type: mlir.F32, Bits: []uint64{0}, Poison: true}}
+	for faults := range 2 {
+		result, err := Run(t.Context(), Launch{Kernel: kernel, Grid: [3]int{1, 1, 1}, Block: [3]int{1 + faults, 1, 1}, Args: args}, Options{})
+		require.NoError(t, err)
+		assert.Len(t, result.Findings, faults)
+	}
+}

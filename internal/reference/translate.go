@@ -64,6 +64,8 @@ type translator struct {
 	callable []*function
 	globals  map[*mlir.Op]*memory
 	shared   *memory // gpu.dynamic_shared_memory
+	// steps and scalars measure the program against its limits.
+	steps, scalars int
 	// reassociate lets float ops be reordered whatever their flags say.
 	reassociate bool
 }
@@ -146,11 +148,16 @@ func (t *translator) refuse(format string, args ...any) {
 	panic(abort{diag.Errorf(t.op.Pos, diag.Input, format, args...)})
 }
 
+// spend counts the growth of the program, and refuses one that is too large.
+func (t *translator) spend(steps, scalars int) {
+	if t.steps, t.scalars = t.steps+steps, t.scalars+scalars; t.steps > maxSteps || t.scalars > maxScalars {
+		t.refuse("with its vectors taken apart the code is too large for the reference, which takes %d steps and %d scalars", maxSteps, maxScalars)
+	}
+}
+
 // fresh returns a register that nothing else uses, now or later.
 func (t *translator) fresh() regID {
-	if t.registers >= maxRegisters {
-		t.refuse("the function computes more than %d scalars, the most that the reference takes", maxRegisters)
-	}
+	t.spend(1, 0)
 	t.registers++
 	t.refs, t.alike = append(t.refs, 1), append(t.alike, false)
 	return regID(t.registers - 1)
@@ -274,6 +281,7 @@ func (t *translator) kernel() *launchRun {
 
 // bind hands registers out to values, as many as each takes.
 func (t *translator) bind(values []*mlir.Value, ids ...regID) {
+	t.spend(0, len(ids))
 	for _, id := range ids {
 		t.refs[id]++
 	}
@@ -292,6 +300,7 @@ func (t *translator) regsOf(values ...*mlir.Value) []regID {
 	for _, v := range values {
 		ids = append(ids, t.bound[v.ID]...)
 	}
+	t.spend(0, len(ids))
 	return ids
 }
 
@@ -316,6 +325,7 @@ func (t *translator) mixed(list []mlir.Mixed) []regID {
 
 // emit appends a step that takes about that many nanoseconds a lane.
 func (t *translator) emit(cost int, s step) {
+	t.spend(1, 0)
 	t.code.steps = append(t.code.steps, s)
 	t.code.work += int64(cost)
 }

@@ -225,6 +225,7 @@ func (t *translator) lookup(choices []regID, index regID, why string) regID {
 	if i, ok := t.known(index); ok && i >= 0 && i < int64(len(choices)) {
 		return choices[i]
 	}
+	t.spend(0, len(choices))
 	result, outside := t.temp(), t.undefined(poison, why)
 	t.emit(6, func(w *worker, ls lanes) {
 		d := w.reg(result)

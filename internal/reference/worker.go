@@ -3,6 +3,7 @@ package reference
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/vkrun/vkrun/internal/diag"
@@ -158,7 +159,8 @@ func (w *worker) stop(l uint16) {
 // abort unwinds a translation or a run that cannot go on; catch receives it.
 type abort struct{ err error }
 
-// catch runs f and returns the error with which it aborted, if any.
+// catch runs f and returns the error with which it aborted, if any. Workers
+// have goroutines of their own, so a crash has to become an error here too.
 func catch(f func()) (err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -166,7 +168,7 @@ func catch(f func()) (err error) {
 		case abort:
 			err = r.err
 		default:
-			panic(r)
+			err = diag.Errorf(diag.Pos{}, diag.Internal, "the reference crashed: %v", r).Note(diag.Pos{}, "%s", debug.Stack())
 		}
 	}()
 	f()

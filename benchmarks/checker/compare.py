@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""Measures the checker: its speed beside Oclgrind's, its use of cores, and its memory.
+
+Every figure is of a whole process, with all checks on. Times are the best of the runs.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def measure_once(command: list[str], cores: int) -> Usage:
+    environment = {**os.environ, "GOMAXPROCS": str(cores), "OCLGRIND_NUM_THREADS": str(cores)}
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"{' '.join(command)} failed:\n{output.read().decode(errors='replace')}")
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def measure(command: list[str], cores: int, runs: int) -> Usage:
+    return min((measure_once(command, cores) for _ in range(runs)), key=lambda usage: usage.seconds)
+
+
+def checker(vkrun: str, kernel: Path, size: int, device: str = "cpu") -> list[str]:
+    return [vkrun, str(kernel), "-D", f"N={size}", "--device", device, "--check", "full"]
+
+
+def oclgrind(folder: Path, kernel: str, elements: int, total: str, group: str) -> list[str]:
+    simulation = folder / f"{kernel}.sim"
+    buffers = [f"<size={4 * elements} float fill={value}>" for value in (1.5, 0.1, 0)]
+    simulation.write_text("\n".join([str(HERE / f"{kernel}.cl"), kernel, total, group, *buffers, ""]))
+    return ["oclgrind-kernel", "--data-races", "--uninitialized", str(simulation)]
+
+
+def speed(options: argparse.Namespace) -> None:
+    print("| Kernel | Oclgrind, s (CPU s) | vkrun, s (CPU s) | Ratio (CPU) |\n|---|---|---|---|")
+    cases = [
+        ("add of 2^20", "add", 1 << 20, 1 << 20, f"{1 << 20} 1 1", "256 1 1"),
+        ("tiled 128³ matmul", "matmul", 128, 128 * 128, "128 128 1", "16 16 1"),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for title, kernel, size, elements, total, group in cases:
+            peer = measure(oclgrind(Path(folder), kernel, elements, total, group), options.cores, options.runs)
+            ours = measure(checker(options.vkrun, HERE / f"{kernel}.mlir", size), options.cores, options.runs)
+            print(
+                f"| {title} | {peer.seconds:.2f} ({peer.cpu_seconds:.2f}) "
+                f"| {ours.seconds:.3f} ({ours.cpu_seconds:.3f}) "
+                f"| {peer.seconds / ours.seconds:.0f} ({peer.cpu_seconds / ours.cpu_seconds:.0f}) |"
+            )
+
+
+def scaling(options: argparse.Namespace) -> None:
+    print("| Cores | 512³ matmul, s | Speed-up |\n|---|---|---|")
+    counts = sorted({1 << i for i in range(options.cores.bit_length())} | {options.cores})
+    command = checker(options.vkrun, HERE / "matmul.mlir", 512)
+    times = [measure(command, cores, options.runs).seconds for cores in counts]
+    for cores, seconds in zip(counts, times, strict=True):
+        print(f"| {cores} | {seconds:.2f} | {times[0] / seconds:.1f} |")
+
+
+def memory(options: argparse.Namespace) -> None:
+    print("| Kernel | Elements | Buffers, MiB | Peak, MiB | Ratio |\n|---|---|---|---|---|")
+    # saxpy reads and writes one buffer inexactly, which needs the most shadows.
+    for kernel, buffers in ((HERE / "add.mlir", 3), (HERE.parents[1] / "kernels" / "saxpy.mlir", 2)):
+        for power in (22, 24, 26):
+            size = buffers * 4 << power
+            peak = measure(checker(options.vkrun, kernel, 1 << power, options.device), options.cores, 1).peak_bytes
+            print(f"| {kernel.stem} | 2^{power} | {size >> 20} | {peak >> 20} | {peak / size:.1f} |")
+
+
+def main() -> None:
+    parts = {"speed": speed, "scaling": scaling, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vkrun", default="bin/vkrun")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--device", default="cpu", help="for the memory table: a device to compare with as well")
+    parser.add_argument("--only", choices=list(parts))
+    options = parser.parse_args()
+    for name, part in parts.items():
+        if options.only in (None, name):
+            part(options)
+            print()
+
+
+if __name__ == "__main__":
+    main()
