@@ -37,6 +37,7 @@ const (
 type fuzzCommand struct {
 	fuzz.Options
 	shard                 string
+	types                 []string
 	jobs                  int
 	asJSON, print, worker bool
 	engine                *engine.Flags
@@ -66,6 +67,7 @@ saved as a test file; failures that reduce to the same ops are merged.`,
 	flags.DurationVar(&c.ReduceTime, "reduce-time", 2*time.Minute, "reduce each failure for at most this long")
 	flags.IntVar(&c.Kernels.Size, "size", 0, fmt.Sprintf("`N` statements in a kernel (default %d, or %d with --compiler)", generate.DefaultSize, foreignKernelSize))
 	flags.StringSliceVar(&c.Kernels.Features, "features", nil, "use only this `LIST` of: "+strings.Join(generate.Features(), ", "))
+	flags.StringSliceVar(&c.types, "types", nil, "compute only in i32, f32 and this `LIST` of types")
 	flags.IntVarP(&c.jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), defaultMaxJobs), "run `N` kernels at a time")
 	flags.StringVar(&c.shard, "shard", "", "run part `I/N` of the seeds, I from 1 (default: this task's in a Slurm job array)")
 	flags.BoolVar(&c.print, "print", false, "run nothing: print the kernel of --seed")
@@ -143,6 +145,9 @@ func (c *fuzzCommand) settle(cmd *cobra.Command) (*engine.Options, error) {
 			return nil, diag.Errorf(diag.Pos{}, diag.Input, "--features: there is no %q", feature).Hint("choose from %s", strings.Join(generate.Features(), ", "))
 		}
 	}
+	if err := c.settleTypes(); err != nil {
+		return nil, err
+	}
 	switch {
 	case c.Count < 0 || c.Time < 0 || c.ReduceTime < 0:
 		return nil, errors.New("--count, --time and --reduce-time cannot be negative")
@@ -162,6 +167,21 @@ func (c *fuzzCommand) settle(cmd *cobra.Command) (*engine.Options, error) {
 	return options, err
 }
 
+func (c *fuzzCommand) settleTypes() error {
+	all := generate.Types()
+	if c.Kernels.Types = []*mlir.Type{mlir.I32, mlir.F32}; len(c.types) == 0 {
+		c.Kernels.Types = all
+	}
+	for _, name := range c.types {
+		i := slices.IndexFunc(all, func(t *mlir.Type) bool { return t.String() == name })
+		if i < 0 {
+			return diag.Errorf(diag.Pos{}, diag.Input, "--types: there is no %q", name).Hint("choose from %s", strings.Trim(fmt.Sprint(all), "[]"))
+		}
+		c.Kernels.Types = append(c.Kernels.Types, all[i])
+	}
+	return nil
+}
+
 // fitDevice keeps the kernels to what the device has, and fails early if there is none.
 func (c *fuzzCommand) fitDevice(cmd *cobra.Command, options *engine.Options) (fuzz.Device, error) {
 	session := engine.NewSession()
@@ -169,8 +189,14 @@ func (c *fuzzCommand) fitDevice(cmd *cobra.Command, options *engine.Options) (fu
 	if err = errors.Join(err, session.Close()); err != nil {
 		return fuzz.Device{}, err
 	}
-	if info.Target != nil && !info.Target.Has(target.Float64) || slices.Contains(options.Without, "Float64") {
-		c.Kernels.Lacks = []*mlir.Type{mlir.F64}
+	if t := info.Target; t != nil {
+		if t, err = t.Without(options.Without...); err != nil {
+			return fuzz.Device{}, err
+		}
+		if !t.Has(target.Float64) {
+			c.Kernels.Types = slices.DeleteFunc(c.Kernels.Types, func(t *mlir.Type) bool { return t == mlir.F64 })
+		}
+		c.Kernels.NoWideAtomics = !t.Has(target.Int64Atomics)
 	}
 	return fuzz.Device{Name: info.Name, API: info.API}, nil
 }
@@ -213,7 +239,9 @@ func printCampaign(w io.Writer, r *fuzz.Report) {
 		fmt.Fprint(w, "; not ", strings.Join(r.Uncovered, ", "))
 	}
 	fmt.Fprintln(w)
-	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
+	reasons := slices.Sorted(maps.Keys(r.Skipped))
+	slices.SortStableFunc(reasons, func(a, b string) int { return r.Skipped[b] - r.Skipped[a] })
+	for _, reason := range reasons[:min(len(reasons), maxListed)] {
 		fmt.Fprintf(w, "skipped %d: %s\n", r.Skipped[reason], reason)
 	}
 	for _, f := range r.Findings {

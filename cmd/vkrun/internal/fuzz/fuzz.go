@@ -59,22 +59,24 @@ const kernelTimeout = "30s"
 
 // Kernel returns the test of a seed, and all its flags.
 func (o *Options) Kernel(seed uint64) (engine.Source, []string) {
-	kernel := generate.New(seed, o.Kernels)
-	flags := append(kernel.Flags, "--check", "full", "--timeout", kernelTimeout)
+	kernels := o.Kernels
+	var varied, hidden []string
 	if o.Vary {
 		random := rand.New(rand.NewPCG(seed, 1))
-		flags = append(flags, []string{"-O0", "-O1", "-O1", "-O2"}[random.IntN(4)])
-		var hidden []string
+		varied = []string{[]string{"-O0", "-O1", "-O1", "-O2"}[random.IntN(4)]}
 		for odds, i := []int{0, 0, 1, 3}[random.IntN(4)], 0; i < len(hideable); i++ {
 			if random.IntN(4) < odds {
 				hidden = append(hidden, hideable[i]...)
 			}
 		}
-		if len(hidden) > 0 {
-			flags = append(flags, "--without", strings.Join(hidden, ","))
-		}
 	}
-	return engine.Source{Name: fmt.Sprintf("seed-%d.mlir", seed), Text: kernel.Text}, append(flags, o.Flags...)
+	if len(hidden) > 0 {
+		varied = append(varied, "--without", strings.Join(hidden, ","))
+		kernels.NoWideAtomics = kernels.NoWideAtomics || slices.Contains(hidden, "Int64")
+	}
+	kernel := generate.New(seed, kernels)
+	return engine.Source{Name: fmt.Sprintf("seed-%d.mlir", seed), Text: kernel.Text},
+		slices.Concat(kernel.Flags, varied, []string{"--check", "full", "--timeout", kernelTimeout}, o.Flags)
 }
 
 type campaign struct {
@@ -146,9 +148,7 @@ func (c *campaign) count(result trial.Result) (mayBeNew bool) {
 		for _, code := range result.Ops {
 			c.covered[code] = true
 		}
-	case trial.Unlowered:
-		r.Skipped["the compiler cannot lower it"]++
-	case trial.Lacking:
+	case trial.Unlowered, trial.Lacking:
 		r.Skipped[result.Cause]++
 	default:
 		r.Failed++

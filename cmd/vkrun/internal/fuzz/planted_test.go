@@ -122,7 +122,7 @@ func TestPlantedBugs(t *testing.T) {
 	binary := buildPlanted(t)
 	vkrun := func(bug string, args ...string) (stdout []byte, status int) {
 		cmd := exec.Command(binary, args...)
-		cmd.Env = append(os.Environ(), bugVariable+"="+bug)
+		cmd.Env = append(os.Environ(), bugVariable+"="+bug, "MESA_SHADER_CACHE_DISABLE=true") // no help from earlier runs
 		stdout, _ = cmd.Output() // the status says how it went
 		return stdout, cmd.ProcessState.ExitCode()
 	}

@@ -130,8 +130,10 @@ func outcome(run *engine.Report) (Outcome, string) {
 		return Fault, ""
 	case errors.Is(run.Err, context.DeadlineExceeded):
 		return Timeout, ""
+	case errors.Is(run.Err, engine.ErrUpstream) && len(run.Err.Notes) > 0:
+		return Unlowered, gist(run.Err.Notes[0].Message)
 	case errors.Is(run.Err, engine.ErrUpstream):
-		return Unlowered, ""
+		return Unlowered, gist(run.Err.Message)
 	case run.DeviceFailed || run.Err.Kind == diag.Internal:
 		return Crash, gist(run.Err.Message)
 	case run.Err.Kind == diag.Device:
@@ -143,7 +145,7 @@ func outcome(run *engine.Report) (Outcome, string) {
 // gist keeps what stays the same about a message while its source shrinks.
 func gist(message string) string {
 	first, _, _ := strings.Cut(message, "\n")
-	return regexp.MustCompile(`\w+<[^ ]*>|[%@][\w#.]+|-?\w*\d\w*`).ReplaceAllString(first, "_")
+	return regexp.MustCompile(`\w+<[^ ]*>|[%@][\w#.]+|-?\b(?:\d+|[suifb]+\d+)\b`).ReplaceAllString(first, "_")
 }
 
 // opsAround lists the codes of all the ops in the module that holds entry.

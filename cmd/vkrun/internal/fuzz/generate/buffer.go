@@ -134,26 +134,60 @@ func (g *generator) loadInput(t *mlir.Type) *value {
 	return g.temp(t, "memref.load %s[%s] : %s", in.name, at, in.typ)
 }
 
-// observe stores a value where the comparison will see it.
-func (g *generator) observe(v *value) {
-	switch t := v.typ; {
-	case g.can&inKernel == 0:
+// scalars takes a value apart.
+func (g *generator) scalars(v *value) (parts []*value) {
+	t := v.typ
+	switch {
 	case t.Kind == mlir.KindComplex:
-		g.observe(g.temp(t.Elem, "complex.re %s : %s", v, t))
-		g.observe(g.temp(t.Elem, "complex.im %s : %s", v, t))
-	case t.IsVector():
-		for i := range t.NumElements() {
-			position := make([]int64, t.Rank())
-			for dim := range position {
-				position[dim] = i / product(t.Shape[dim+1:]) % t.Shape[dim]
-			}
-			g.observe(g.temp(t.Elem, "vector.extract %s[%s] : %s from %s", v, list(position), t.Elem, t))
-		}
-	case !storable(t) || t.IsInt() && t.Bits < 32 && !g.chance(4):
-		// Widening shows stray high bits, and spares most values a costly store of part of a word.
-		g.observe(g.convert(pick(g, "extsi", "extui"), v, carrier(t)))
-	default:
-		out, row := g.rows("out", t, g.launch.invocations(), func() string { return "ones" })
-		g.line("memref.store %s, %s[%s, %s] : %s", v, out.name, g.index(row), g.launch.global, out.typ)
+		return []*value{g.temp(t.Elem, "complex.re %s : %s", v, t), g.temp(t.Elem, "complex.im %s : %s", v, t)}
+	case !t.IsVector():
+		return []*value{v}
 	}
+	for i := range t.NumElements() {
+		position := make([]int64, t.Rank())
+		for dim := range position {
+			position[dim] = i / product(t.Shape[dim+1:]) % t.Shape[dim]
+		}
+		parts = append(parts, g.temp(t.Elem, "vector.extract %s[%s] : %s from %s", v, list(position), t.Elem, t))
+	}
+	return parts
+}
+
+// perStore is how many integers are summed into one store. Memory accesses are
+// what a driver takes longest to compile. Floats are stored alone, for their tolerance.
+const perStore = 8
+
+// observe stores values where the comparison will see them.
+func (g *generator) observe(values []*value) {
+	if g.can&inKernel == 0 {
+		return
+	}
+	integers := map[*mlir.Type][]*value{}
+	for _, v := range values {
+		for _, x := range g.scalars(v) {
+			switch t := x.typ; {
+			case t.IsFloat() || storable(t) && g.chance(16):
+				g.store(x)
+			case t == mlir.Index || t == carrier(t):
+				integers[t] = append(integers[t], x)
+			default: // widening also shows stray high bits
+				integers[carrier(t)] = append(integers[carrier(t)], g.convert(pick(g, "extsi", "extui"), x, carrier(t)))
+			}
+		}
+	}
+	for _, t := range []*mlir.Type{mlir.I32, mlir.I64, mlir.Index} {
+		for group := range slices.Chunk(integers[t], perStore) {
+			// With an odd factor, a change in any one term changes the sum.
+			sum := group[0]
+			for _, x := range group[1:] {
+				sum = g.arith("addi", g.arith("muli", sum, g.constant(t, 31)), x)
+			}
+			g.store(sum)
+		}
+	}
+}
+
+func (g *generator) store(v *value) {
+	out, row := g.rows("out", v.typ, g.launch.invocations(), func() string { return "ones" })
+	g.line("memref.store %s, %s[%s, %s] : %s", v, out.name, g.index(row), g.launch.global, out.typ)
 }

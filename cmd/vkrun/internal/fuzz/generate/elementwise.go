@@ -45,7 +45,7 @@ func (g *generator) comparison() {
 func (g *generator) instance(code mlir.Code) (operands, results []*mlir.Type, ok bool) {
 	for range 20 {
 		first := g.valueType()
-		second := first.WithScalar(pick(g, g.scalarType(), g.scalarType(), mlir.Index, mlir.I1, mlir.F16))
+		second := first.WithScalar(pick(g, g.scalarType(), g.scalarType(), mlir.Index, mlir.I1, g.oneOf(mlir.F16)))
 		switch {
 		case code == mlir.ArithSelect:
 			first, second = pick(g, mlir.I1, first.WithScalar(mlir.I1)), first

@@ -2,7 +2,7 @@
 // access out of bounds, no race, no poison that is used, no endless loop.
 //
 // A kernel is a list of statements over a growing pool of values. A value that
-// nothing uses is stored in a cell of its own, so that one kernel checks many ops.
+// nothing uses is stored, so that one kernel checks many ops.
 package generate
 
 import (
@@ -20,8 +20,10 @@ type Options struct {
 	Size int
 	// Features are names from Features; none means all.
 	Features []string
-	// Lacks lists types that the device does not have.
-	Lacks []*mlir.Type
+	// Types are the types to compute in, besides i32 and f32; none means all.
+	Types []*mlir.Type
+	// NoWideAtomics leaves out atomics on 64 bits.
+	NoWideAtomics bool
 	// IndexBits and SubgroupSize are fixed if they are not zero.
 	IndexBits, SubgroupSize int
 }
@@ -78,8 +80,10 @@ type generator struct {
 	budget int
 	names  int
 
+	allowed      []*mlir.Type
 	ints, floats []*mlir.Type // the kernel's scalar types
 	indexBits    int
+	wideAtomics  bool
 	launch       launch
 	params       []*param
 	attributions [2][]string // workgroup, private
@@ -100,7 +104,7 @@ type function struct {
 
 // New returns the kernel of a seed.
 func New(seed uint64, opts Options) Kernel {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), function: &function{can: inKernel | converged}, budget: opts.Size}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), function: &function{can: inKernel | converged}, budget: opts.Size, wideAtomics: !opts.NoWideAtomics}
 	if g.budget == 0 {
 		g.budget = DefaultSize
 	}
@@ -121,7 +125,11 @@ func New(seed uint64, opts Options) Kernel {
 func (g *generator) chooseStatements(opts Options) {
 	features := opts.Features
 	if len(features) == 0 {
-		features = slices.DeleteFunc(Features(), func(name string) bool { return name != "arith" && g.chance(2) })
+		odds := 2
+		if g.budget < DefaultSize/2 { // too few statements for half of the features
+			odds = 8
+		}
+		features = slices.DeleteFunc(Features(), func(name string) bool { return name != "arith" && g.IntN(odds) != 0 })
 	}
 	for _, s := range allStatements() {
 		if slices.Contains(features, s.feature) {
@@ -152,14 +160,16 @@ func (g *generator) statement() {
 func (g *generator) scope(write func()) {
 	values, memories := len(g.pool), len(g.memories)
 	write()
+	var seen []*value
 	for _, m := range g.memories[memories:] {
-		g.observeMemory(m)
+		seen = append(seen, g.readBack(m)...)
 	}
-	for _, v := range slices.Clone(g.pool[values:]) {
-		if !v.used || !v.input && g.chance(3) {
-			g.observe(v)
+	for _, v := range g.pool[values:] {
+		if !v.used || !v.input && g.chance(4) {
+			seen = append(seen, v)
 		}
 	}
+	g.observe(seen)
 	g.pool, g.memories = g.pool[:values], g.memories[:memories]
 }
 

@@ -42,7 +42,7 @@ func TestSeedDecidesAll(t *testing.T) {
 func TestEachFeatureAlone(t *testing.T) {
 	for _, feature := range Features() {
 		for seed := range uint64(10) {
-			kernel := New(seed, Options{Features: []string{feature}, Lacks: []*mlir.Type{mlir.F64}})
+			kernel := New(seed, Options{Features: []string{feature}, Types: []*mlir.Type{mlir.I8, mlir.F16}})
 			parse(t, kernel.Text)
 			assert.NotContains(t, kernel.Text, "f64")
 		}

@@ -101,11 +101,11 @@ func (g *generator) bytes() {
 		t := mlir.MemRefType([]int64{int64(64 / elem.Bits)}, elem, nil, nil)
 		return g.temp(t, "memref.view %s[%s][] : %s to %s", memory, g.index(8), raw, t), t.Shape[0]
 	}
-	written, n := as(pick(g, mlir.I16, mlir.I32, mlir.I64))
+	written, n := as(g.oneOf(mlir.I16, mlir.I32, mlir.I64))
 	for i := range n {
 		g.line("memref.store %s, %s[%s] : %s", g.get(written.typ.Elem), written, g.index(i), written.typ)
 	}
-	read, n := as(pick(g, mlir.I8, mlir.I16, mlir.I32, mlir.I64))
+	read, n := as(g.oneOf(mlir.I8, mlir.I16, mlir.I32, mlir.I64))
 	g.define(read.typ.Elem, "memref.load %s[%s] : %s", read, g.below(n), read.typ)
 }
 
@@ -197,6 +197,9 @@ func (g *generator) atomic(elem *mlir.Type, at, memref string, contended bool) *
 func (g *generator) contendedAtomic() {
 	const cells = 3
 	elem := g.storableType()
+	if g.bits(elem) == 64 && !g.wideAtomics {
+		elem = mlir.I32
+	}
 	buffer, row := g.rows("shared", elem, cells, func() string { return g.edgeText(elem) })
 	g.atomic(elem, fmt.Sprintf("%s[%s, %s]", buffer.name, g.index(row), g.below(cells)), buffer.typ, true)
 }
@@ -204,6 +207,9 @@ func (g *generator) contendedAtomic() {
 // ownAtomic updates a cell that nothing else does, so that the result is known too.
 func (g *generator) ownAtomic() {
 	v := g.someView()
+	if g.bits(v.typ.Elem) == 64 && !g.wideAtomics {
+		return
+	}
 	result := g.atomic(v.typ.Elem, fmt.Sprintf("%s[%s]", v, g.place(v, 1)), v.typ.String(), false)
 	g.pool = append(g.pool, result)
 }
@@ -211,7 +217,7 @@ func (g *generator) ownAtomic() {
 // pointer swaps a value with one in this invocation's share of a bare pointer's buffer.
 func (g *generator) pointer() {
 	const share = 4
-	elem := pick(g, mlir.I32, mlir.F32, mlir.I16, mlir.I64)
+	elem := g.oneOf(mlir.I32, mlir.F32, mlir.I16, mlir.I64)
 	name := g.param("p_"+elem.String(), func() (string, string) {
 		return "!llvm.ptr", fmt.Sprintf("%d:random", g.launch.invocations()*share)
 	}).name

@@ -86,20 +86,36 @@ func (g *generator) convert(op string, v *value, to *mlir.Type) *value {
 
 func isFloating(t *mlir.Type) bool { return t.Scalar().IsFloat() || t.Kind == mlir.KindComplex }
 
+// Types lists the scalar types that Options.Types may name.
+func Types() []*mlir.Type {
+	return append(mapped([]int{1, 2, 3, 4, 7, 8, 12, 16, 24, 31, 32, 33, 48, 63, 64}, mlir.IntType), mlir.Index, mlir.F16, mlir.BF16, mlir.F32, mlir.F64)
+}
+
 // chooseTypes gives the kernel a few types, so that its values meet each other.
 func (g *generator) chooseTypes(opts Options) {
-	has := func(types ...*mlir.Type) []*mlir.Type {
-		return slices.DeleteFunc(types, func(t *mlir.Type) bool { return slices.Contains(opts.Lacks, t) })
-	}
-	g.ints = []*mlir.Type{mlir.I32, pick(g, mlir.Index, mlir.I1, mlir.I32), pick(g, mlir.I8, mlir.I16, mlir.I64)}
+	g.allowed = opts.Types
+	g.ints = []*mlir.Type{mlir.I32, g.oneOf(mlir.Index, mlir.I1, mlir.I32), g.oneOf(mlir.I8, mlir.I16, mlir.I64)}
 	if g.chance(4) {
-		g.ints = append(g.ints, mlir.IntType(pick(g, 2, 3, 4, 4, 7, 12, 24, 31, 33, 48, 63, 64)))
+		g.ints = append(g.ints, g.oneOf(mapped([]int{2, 3, 4, 4, 7, 12, 24, 31, 33, 48, 63, 64}, mlir.IntType)...))
 	}
-	g.floats = []*mlir.Type{mlir.F32, pick(g, has(mlir.F32, mlir.F16, mlir.BF16, mlir.F64)...)}
+	g.floats = []*mlir.Type{mlir.F32, g.oneOf(mlir.F32, mlir.F16, mlir.BF16, mlir.F64)}
 	if g.indexBits = opts.IndexBits; g.indexBits == 0 {
 		g.indexBits = pick(g, 32, 32, 32, 64)
 	}
 	g.flag("index-bits", g.indexBits)
+}
+
+// oneOf picks an allowed type. If there is none, it falls back on the 32-bit type of the first one's kind.
+func (g *generator) oneOf(types ...*mlir.Type) *mlir.Type {
+	fallback := mlir.I32
+	if types[0].IsFloat() {
+		fallback = mlir.F32
+	}
+	types = slices.DeleteFunc(types, func(t *mlir.Type) bool { return len(g.allowed) > 0 && !slices.Contains(g.allowed, t) })
+	if len(types) == 0 {
+		return fallback
+	}
+	return pick(g, types...)
 }
 
 func (g *generator) bits(t *mlir.Type) int {
@@ -159,6 +175,11 @@ func (g *generator) find(t *mlir.Type, looseWillDo bool) *value {
 			v.used = true
 			return v
 		}
+	}
+	if others := slices.DeleteFunc(slices.Clone(g.pool), func(v *value) bool { return v.typ != t || v.loose }); len(others) > 1 && g.chance(2) {
+		v := pick(g, others...)
+		v.used = true
+		return v
 	}
 	v := g.source(t)
 	v.used, v.input = true, true

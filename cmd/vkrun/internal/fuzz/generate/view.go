@@ -93,13 +93,14 @@ func (g *generator) memory() view {
 	return pick(g, g.memories...)
 }
 
-// observeMemory reads back memory that the comparison cannot see.
-func (g *generator) observeMemory(m view) {
-	if m.offset == 0 || m.typ.Space != nil {
-		for _, i := range g.Perm(memorySize)[:4] {
-			g.observe(g.temp(m.typ.Elem, "memref.load %s[%s] : %s", m, g.index(int64(i)), m.typ))
-		}
+// readBack loads from memory that the comparison cannot see.
+func (g *generator) readBack(m view) []*value {
+	if m.offset != 0 && m.typ.Space == nil {
+		return nil
 	}
+	return mapped(g.Perm(memorySize)[:3], func(i int) *value {
+		return g.temp(m.typ.Elem, "memref.load %s[%s] : %s", m, g.index(int64(i)), m.typ)
+	})
 }
 
 // someView returns a memory through a chain of views.
