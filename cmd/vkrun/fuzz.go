@@ -60,11 +60,11 @@ saved as a test file; failures that reduce to the same ops are merged.`,
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&c.Count, "count", 0, "run `N` kernels, all shards together")
-	flags.DurationVar(&c.Time, "time", 0, "start new kernels for this long (default 1m, without --count)")
+	flags.DurationVar(&c.Time, "time", 0, "stop after this long (default 1m, without --count)")
 	flags.Uint64Var(&c.Seed, "seed", 0, "seed `N` of the first kernel; each further kernel has the next")
 	flags.StringVar(&c.Dir, "out", "findings", "save the findings in `DIR`")
 	flags.IntVar(&c.MaxFindings, "max-findings", 20, "stop after `N` different findings")
-	flags.DurationVar(&c.ReduceTime, "reduce-time", 2*time.Minute, "reduce each failure for at most this long")
+	flags.DurationVar(&c.ReduceTime, "reduce-time", 2*time.Minute, "reduce each failure for at most this long; 0 saves it as it is")
 	flags.IntVar(&c.Kernels.Size, "size", 0, fmt.Sprintf("`N` statements in a kernel (default %d, or %d with --compiler)", generate.DefaultSize, foreignKernelSize))
 	flags.StringSliceVar(&c.Kernels.Features, "features", nil, "use only this `LIST` of: "+strings.Join(generate.Features(), ", "))
 	flags.StringSliceVar(&c.types, "types", nil, "compute only in i32, f32 and this `LIST` of types")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/reduce"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
@@ -78,8 +79,12 @@ func (c *campaign) reduce(ctx context.Context, run trial.Runner, seed uint64, re
 	if err != nil {
 		return nil, err
 	}
-	if c.ReduceTime > 0 {
-		limited, cancel := context.WithTimeout(ctx, c.ReduceTime)
+	limit := c.ReduceTime
+	if c.Time > 0 {
+		limit = min(limit, c.Time-time.Since(c.start))
+	}
+	if limit > 0 {
+		limited, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		// A failure that does not come again is kept whole.
 		if r, err := reduce.New(limited, test, run); err == nil && r.Result.Same(result) {

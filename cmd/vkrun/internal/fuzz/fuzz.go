@@ -24,7 +24,7 @@ import (
 // Options describe a campaign. Kernel i of it has the seed Seed+i.
 type Options struct {
 	Seed uint64
-	// Count is the number of kernels of all shards together, and Time how long new ones are started. Zero is no limit.
+	// Count is the number of kernels of all shards together, and Time bounds generating and reducing them. Zero is no limit.
 	Count int
 	Time  time.Duration
 	Shard shard.Shard

@@ -123,7 +123,7 @@ func TestPlantedBugs(t *testing.T) {
 	vkrun := func(bug string, args ...string) (stdout []byte, status int) {
 		cmd := exec.Command(binary, args...)
 		cmd.Env = append(os.Environ(), bugVariable+"="+bug, "MESA_SHADER_CACHE_DISABLE=true") // no help from earlier runs
-		stdout, _ = cmd.Output() // the status says how it went
+		stdout, _ = cmd.Output()                                                              // the status says how it went
 		return stdout, cmd.ProcessState.ExitCode()
 	}
 	// find returns a kernel that fails with the bug and passes without.

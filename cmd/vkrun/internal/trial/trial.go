@@ -69,14 +69,26 @@ func InWorker(command []string) (run Runner, stop func()) {
 		var result Result
 		err := worker.Call(ctx, request{src, flags}, &result)
 		if lost, ok := errors.AsType[*pool.LostError](err); ok && ctx.Err() == nil {
-			result = Result{Outcome: Crash, Detail: lost.Error() + "\n" + lost.Log}
-			if lost.Hung {
-				result.Outcome = Timeout
-			}
-			return result, nil
+			return judgeLoss(lost), nil
 		}
 		return result, errors.Join(err, ctx.Err())
 	}, worker.Close
+}
+
+// judgeLoss tells crashes apart by their signal, their place within a page of
+// code, which address randomization keeps, and the address if that is near nil.
+func judgeLoss(lost *pool.LostError) Result {
+	const keptLines = 4 // the rest is Go's traceback
+	lines := strings.Split(lost.Error(), "\n")
+	result := Result{Outcome: Crash, Detail: strings.TrimSpace(strings.Join(lines[:min(len(lines), keptLines)], "\n")) + "\n"}
+	site := regexp.MustCompile(`(SIG[A-Z]+).*\nPC=0x\w*(\w{3}) (?:.* addr=(0x\w{1,4})\b)?`).FindStringSubmatch(lost.Log)
+	switch {
+	case lost.Hung:
+		result.Outcome = Timeout
+	case site != nil:
+		result.Cause = strings.Join(site[1:], " ")
+	}
+	return result
 }
 
 // runsPerProcess bounds what a worker's caches, and a driver's leaks, can grow to.

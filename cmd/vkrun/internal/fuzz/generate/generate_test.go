@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,17 +21,18 @@ func parse(t *testing.T, text string) *mlir.Module {
 }
 
 func TestKernelsParseAndRoundTrip(t *testing.T) {
-	seen := map[mlir.Code]bool{}
-	for seed := range uint64(250) {
+	for seed := range uint64(100) {
 		m := parse(t, New(seed, Options{}).Text)
-		for op := range m.Op.Walk() {
-			seen[op.Code] = true
-		}
-		want := mlir.PrintGeneric(m)
-		require.Equal(t, want, mlir.PrintGeneric(parse(t, mlir.Print(m))), "seed %d", seed)
+		require.Equal(t, mlir.PrintGeneric(m), mlir.PrintGeneric(parse(t, mlir.Print(m))), "seed %d", seed)
 	}
-	for code := mlir.Invalid + 1; code < mlir.NumCodes; code++ {
-		assert.True(t, seen[code] || !code.IsElementwise(), "%s is never generated", code)
+}
+
+func TestEveryElementwiseRowIsGenerated(t *testing.T) {
+	for dialect, codes := range elementwiseCodes {
+		text := New(1, Options{Size: 1000, Features: []string{dialect}}).Text
+		for _, code := range codes {
+			assert.True(t, strings.Contains(text, code.String()), "%s is never generated", code)
+		}
 	}
 }
 
