@@ -285,26 +285,30 @@ func (g *graph) repeat(n *structurize.Node) {
 }
 
 // carried returns the variables that pass from one turn of a loop to the next.
-func (g *graph) carried(loop *structurize.Node) []*variable {
-	if loop.Kind != structurize.Cycle {
-		// The first block dominates the rest, so only its arguments do.
-		return g.incoming[loop.Body[0].Block]
+func (g *graph) carried(loop *structurize.Node) (carried []*variable) {
+	if loop.Kind == structurize.Cycle {
+		carried = append(carried, g.next)
 	}
-	carried := []*variable{g.next}
-	var collect func(nodes []*structurize.Node)
-	collect = func(nodes []*structurize.Node) {
-		for _, n := range nodes {
-			if n.Kind == structurize.Run {
-				carried = append(append(carried, g.incoming[n.Block]...), g.exported[n.Block]...)
-			}
-			for _, arm := range n.Arms {
-				collect(arm.Body)
-			}
-			collect(n.Body)
-		}
+	for _, block := range loop.Starts {
+		carried = append(carried, g.incoming[block]...)
 	}
-	collect(loop.Body)
+	if loop.Kind == structurize.Cycle && loop.Interrupts {
+		carried = g.appendExports(carried, loop.Body)
+	}
 	return carried
+}
+
+func (g *graph) appendExports(list []*variable, nodes []*structurize.Node) []*variable {
+	for _, n := range nodes {
+		if n.Kind == structurize.Run {
+			list = append(list, g.exported[n.Block]...)
+		}
+		for _, arm := range n.Arms {
+			list = g.appendExports(list, arm.Body)
+		}
+		list = g.appendExports(list, n.Body)
+	}
+	return list
 }
 
 // turn lowers the body of a loop that tests at its end.

@@ -23,16 +23,14 @@ import (
 // source is a kernel in parts.
 type source struct{ symbols, args, body string }
 
-func (s source) parse(t testing.TB) *mlir.Op {
-	t.Helper()
+func (s source) parse(t require.TestingT) *mlir.Op {
 	text := fmt.Sprintf("gpu.module @m {\n%s\ngpu.func @k(%s) kernel {\n%s\ngpu.return\n}\n}", s.symbols, s.args, s.body)
 	module, err := mlir.Parse("test.mlir", text)
 	require.NoError(t, err)
 	return module.Kernels()[0]
 }
 
-func lowered(t testing.TB, kernel *mlir.Op, opts Options) *Result {
-	t.Helper()
+func lowered(t require.TestingT, kernel *mlir.Op, opts Options) *Result {
 	opts.Block = [3]int{4, 1, 1}
 	result, err := Kernel(kernel, opts)
 	require.NoError(t, err)

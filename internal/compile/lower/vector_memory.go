@@ -216,8 +216,5 @@ func (l *lowerer) transferRead(op *mlir.Op) {
 }
 
 func (l *lowerer) transferWrite(op *mlir.Op) {
-	if len(op.Results) > 0 {
-		refuse(l.errorf("a kernel cannot write to a tensor").Hint("bufferize it first, with mlir-opt --one-shot-bufferize"))
-	}
 	l.write(l.transfer(op, op.Operands[0].Type, 2), l.get(op.Operands[0]))
 }

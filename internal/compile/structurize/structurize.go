@@ -53,6 +53,11 @@ type Node struct {
 	Arms  []Arm // one for each successor
 	Body  []*Node
 	Exit  int
+	// Starts holds the blocks at which a turn of a loop can start.
+	Starts []int
+	// Interrupts says that a turn of a Cycle can end between a block and one that it
+	// dominates, so that the values of its blocks have to last into the next turn.
+	Interrupts bool
 	// First and Last bound the labels inside the node. A loop's Last is no block's
 	// label: it stands for the end of a turn.
 	First, Last int
@@ -110,7 +115,16 @@ type planner struct {
 	err    error
 }
 
-type depth struct{ branches, loops int }
+// depth describes what is around a place in the plan.
+type depth struct {
+	branches, loops int
+	interrupted     bool // by a Cycle that Interrupts
+}
+
+func (d depth) inBranch() depth {
+	d.branches++
+	return d
+}
 
 // level plans the whole graph, or the body of a loop whose back edges are marked.
 func (p *planner) level(blocks, entries []int, d depth) []*Node {
@@ -130,7 +144,7 @@ func (p *planner) place(u *unit, open int, out *[]*Node, d depth) int {
 	}
 	guard := &Node{Kind: Guard, First: p.label}
 	*out = append(*out, guard)
-	inner := depth{d.branches + 1, d.loops}
+	inner := d.inBranch()
 	others, own := open-u.in, p.placeAlone(u, &guard.Body, inner)
 	if inner.branches >= maxBranchDepth {
 		guard.Last = p.label - 1
@@ -173,16 +187,16 @@ func (p *planner) placeAlone(u *unit, out *[]*Node, d depth) int {
 			continue
 		}
 		target.nested = true
-		open += p.place(target, 1, &arm.Body, depth{d.branches + 1, d.loops})
+		open += p.place(target, 1, &arm.Body, d.inBranch())
 	}
 	node.Last = p.label - 1
 	return open
 }
 
 func (p *planner) loop(u *unit, d depth) *Node {
-	entries := p.markBackEdges(u, d)
-	node := &Node{Kind: Cycle, First: p.label}
-	node.Body = p.level(u.blocks, entries, depth{d.branches, d.loops + 1})
+	entries, interrupts := p.markBackEdges(u, d)
+	node := &Node{Kind: Cycle, First: p.label, Starts: entries, Interrupts: interrupts || d.interrupted}
+	node.Body = p.level(u.blocks, entries, depth{d.branches, d.loops + 1, node.Interrupts})
 	node.Last = p.label
 	p.label++
 	if len(entries) > 1 {
@@ -199,13 +213,13 @@ func (p *planner) loop(u *unit, d depth) *Node {
 	return node
 }
 
-// markBackEdges chooses the edges that end a turn of a loop, and returns the blocks
-// at which a turn can start.
+// markBackEdges chooses the edges that end a turn of a loop. It returns the blocks at
+// which a turn can start, and whether it chose other edges than those to the entries.
 //
 // A loop with several entries has no turns of its own to keep. If it holds
 // collective operations a turn ends after each, so that every invocation runs on to
 // its next one and waits there for the others.
-func (p *planner) markBackEdges(u *unit, d depth) []int {
+func (p *planner) markBackEdges(u *unit, d depth) (entries []int, interrupts bool) {
 	widest := u.blocks[0]
 	inside, starts := make(map[int]bool, len(u.blocks)), map[int]bool{}
 	for _, b := range u.blocks {
@@ -217,8 +231,9 @@ func (p *planner) markBackEdges(u *unit, d depth) []int {
 	for _, b := range u.entries {
 		starts[b] = true
 	}
-	scope, entries := p.blocks[widest].Scope, u.entries
-	endsTurn := func(_, to int) bool { return starts[to] }
+	scope := p.blocks[widest].Scope
+	entries, interrupts = u.entries, true
+	var endsTurn func(from, to int) bool
 	switch {
 	case d.loops >= MaxLoopDepth:
 		if scope != Invocation {
@@ -227,6 +242,8 @@ func (p *planner) markBackEdges(u *unit, d depth) []int {
 		endsTurn = func(_, _ int) bool { return true }
 	case len(entries) > 1 && scope != Invocation:
 		endsTurn = func(from, _ int) bool { return p.blocks[from].Scope == scope }
+	default:
+		endsTurn, interrupts = func(_, to int) bool { return starts[to] }, false
 	}
 	for _, from := range u.blocks {
 		for i, to := range p.blocks[from].Successors {
@@ -239,5 +256,5 @@ func (p *planner) markBackEdges(u *unit, d depth) []int {
 			}
 		}
 	}
-	return entries
+	return entries, interrupts
 }
