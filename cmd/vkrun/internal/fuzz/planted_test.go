@@ -24,8 +24,8 @@ var hunt = flag.Bool("planted", false, "build vkrun with bugs in its passes, and
 type bug struct{ name, pkg, site, wrong string }
 
 var bugs = []bug{
-	{"floordiv-rounds-up", "lower", "l.roundedQuotient(x, y, «-1»)", "1"},
-	{"ceildiv-of-zero", "lower", "l.BinaryInt(core.Eq, x, «0»), l.zero(x.Type), above", "1"},
+	{"floordiv-rounds-up", "lower", "l.roundedQuotient(x, y, «-1»)", "int64(1)"},
+	{"ceildiv-of-zero", "lower", "l.BinaryInt(core.Eq, x, «0»), l.zero(x.Type), above", "int64(1)"},
 	{"unsigned-loop-is-signed", "lower", "r.less = «core.ULt»", "core.SLt"},
 	{"subview-forgets-offset", "lower", "l.Binary(core.Add, «source.offset», l.dot(offsets, source.strides))", "l.indexConst(0)"},
 	{"negative-mask-bound", "lower", "l.Binary(«core.SLt», l.indexConst(int64(i)), bound)", "core.ULt"},
@@ -39,7 +39,7 @@ var bugs = []bug{
 	{"range-of-or", "core", "fact{max: «1<<bits.Len64(x.max|y.max) - 1», zeros: common}", "min(x.max, y.max)"},
 	{"i64-loses-carry", "legalize/numeric", "if «x.low.Is(0)» || y.low.Is(0) {", "!x.low.IsConst()"},
 	{"i64-shift-fills-zero", "legalize/numeric", "if «code == core.AShr» {\n\t\tfill", "false"},
-	{"narrow-int-not-masked", "legalize/numeric", "return v.and(«t.Mask()»)", "v.Type.Mask()"},
+	{"narrow-int-not-masked", "legalize/numeric", "core.SMax:\n\t\treturn «keepLow(v, t)»", "v"},
 	{"narrow-int-not-extended", "legalize/numeric", "if «len(args) == 2» && code != core.AShr {", "false"},
 	{"packed-store-keeps-old-bits", "legalize/memory", "b.Binary(core.Or, b.Binary(core.And, old, «keep»), bits)", "old"},
 	{"shuffle-leaves-subgroup", "legalize/collective", "b.BinaryInt(core.And, self, «int64(-l.size)»), operand)", "0"},
