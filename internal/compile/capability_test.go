@@ -124,3 +124,16 @@ func TestADeclaredOpenCLModuleRunsOnVulkan(t *testing.T) {
 	_, err := try(t, kernel("", ""), Options{Device: device(), Target: named(t, "opencl")})
 	assert.ErrorContains(t, err, "the card runs vulkan")
 }
+
+func TestFragileInt64IsLeftToAccesses(t *testing.T) {
+	device := target.VulkanDevice("a device", 3, []string{"shaderInt64", "shaderBufferInt64Atomics"})
+	device.FragileInt64 = true
+	const ops = "%z = arith.muli %x, %x : T\n%y = memref.atomic_rmw maxu %z, %a[%t] : (T, memref<32xT>) -> T"
+	text := build(t, inPlace("i64", ops), Options{Device: device, KeepCore: true}).Core
+	assert.Regexp(t, `atomic.umax.* : i64`, text)
+	for line := range strings.Lines(text) {
+		if strings.HasSuffix(line, ": i64\n") {
+			assert.Regexp(t, `= (load|join|atomic)`, line)
+		}
+	}
+}

@@ -83,6 +83,9 @@ type Target struct {
 	// FragileLoopResults says that the driver loses what an invocation loaded in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool
+	// FragileInt64 says that the driver miscompiles 64-bit integer arithmetic,
+	// although it moves such values and does atomics on them correctly.
+	FragileInt64 bool
 	// FoldsFloatZero says that the driver drops float arithmetic with an operand
 	// that it knows to be zero, as if there were no NaN, infinity or −0.
 	FoldsFloatZero bool

@@ -6,7 +6,7 @@ import (
 )
 
 // NarrowIndices gives every Vulkan access a 32-bit index, which loses nothing, as a
-// binding has at most 4 GiB. NVIDIA's driver 580 miscomputes some 64-bit indices.
+// binding has at most 4 GiB. Addresses then need no 64-bit arithmetic.
 func NarrowIndices(k *core.Kernel, t *target.Target) error {
 	if t.Flavor == target.Vulkan {
 		k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {

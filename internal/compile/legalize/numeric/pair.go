@@ -5,17 +5,19 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// SplitInt64 holds each i64 in two i32 where the target lacks Int64. It follows
-// [WidenIntegers], and expects no i64 in memory.
+// SplitInt64 holds each i64 in two i32 where the target cannot compute with it. It
+// follows [WidenIntegers], and expects an i64 in memory only if the target has Int64.
 func SplitInt64(k *core.Kernel, t *target.Target) error {
-	if t.Has(target.Int64) {
+	if supports(t, core.I64) {
 		return nil
 	}
-	return retype(k, pairing{})
+	return retype(k, pairing{inMemory: t.Has(target.Int64)})
 }
 
 // pairing holds an i64 as a pair.
-type pairing struct{}
+type pairing struct {
+	inMemory bool // accesses take an i64 whole
+}
 
 func (pairing) holder(t core.Type) (core.Type, int) {
 	if t == core.I64 {
@@ -24,7 +26,7 @@ func (pairing) holder(t core.Type) (core.Type, int) {
 	return t, 0
 }
 
-func (pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, bool) {
+func (p pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, bool) {
 	if op.Mem != nil {
 		// No memory on such a target is too large for the low word of an index.
 		elements := op.Args[1:]
@@ -32,6 +34,9 @@ func (pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, b
 			elements = op.Args[2:]
 		}
 		_, wide := findType(&core.Op{Args: elements, Results: op.Results}, func(t core.Type) bool { return t == core.I64 })
+		if wide && p.inMemory {
+			return accessWhole(b, op, args), true
+		}
 		return reissue(b, op, lowParts(args), core.Types(op.Results)...), !wide
 	}
 	switch op.Code {
@@ -64,6 +69,20 @@ func (pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, b
 	}
 	v, ok := x.apply(op.Code, y)
 	return []value{v.low, v.high}, ok
+}
+
+// accessWhole joins the pairs that an access takes, and splits the values that it gives.
+func accessWhole(b *core.Builder, op *core.Op, args [][]value) []value {
+	whole := lowParts(args)
+	for i := 1; i < len(args); i++ {
+		whole[i] = join(core.I64, args[i]...)
+	}
+	var parts []value
+	for _, v := range reissue(b, op, whole, core.Types(op.Results)...) {
+		low, high := v.words()
+		parts = append(parts, low, high)
+	}
+	return parts
 }
 
 // pair is a 64-bit integer in two words.

@@ -20,15 +20,8 @@ func (w widening) holder(t core.Type) (core.Type, int) {
 	return t, 0
 }
 
-// keepLow clears the bits above a held value of type t. In an i64 it masks the
-// upper word alone: with a 64-bit mask, NVIDIA's driver got an i40 x − 1 wrong.
-func keepLow(x value, t core.Type) value {
-	if x.Type != core.I64 || t == core.I64 {
-		return x.and(t.Mask())
-	}
-	low, high := x.words()
-	return join(core.I64, low, high.and(t.Mask()>>32))
-}
+// keepLow clears the bits above a held value of type t.
+func keepLow(x value, t core.Type) value { return x.and(t.Mask()) }
 
 // signExtend fills the bits above a held value of type t with its sign.
 func signExtend(x value, t core.Type) value {
@@ -73,13 +66,6 @@ func (w widening) compute(b *core.Builder, op *core.Op, parts [][]value) ([]valu
 }
 
 func widenedOp(code core.Code, t core.Type, args []value) value {
-	if code == core.Add || code == core.Sub { // −1 stays −1, which drivers know best
-		for i, arg := range args {
-			if arg.IsConst() {
-				args[i] = signExtend(arg, t)
-			}
-		}
-	}
 	if readsSigned(code) {
 		args[0] = signExtend(args[0], t)
 		if len(args) == 2 && code != core.AShr {
