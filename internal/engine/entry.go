@@ -94,12 +94,13 @@ func (l *launcher) shapeLaunch() (reference.Launch, error) {
 		block, note = fromBinary, nil
 	}
 	l.report.note(note)
-	grid := cmp.Or(o.Grid, knownGrid(kernel), launchedGrid(kernel))
+	launchedGrid, launchedShared := firstLaunch(kernel)
+	grid := cmp.Or(o.Grid, knownGrid(kernel), launchedGrid)
 	if grid.IsZero() {
 		grid = Dims{1, 1, 1}
 		l.report.note(diag.Errorf(kernel.Pos, diag.Remark, "nothing gives the grid of @%s, so it is 1x1x1", kernel.SymName()).Hint("set it with --grid"))
 	}
-	return reference.Launch{Kernel: kernel, Grid: grid.ints(), Block: block, DynamicShared: o.SharedMemory}, err
+	return reference.Launch{Kernel: kernel, Grid: grid.ints(), Block: block, DynamicShared: cmp.Or(o.SharedMemory, launchedShared)}, err
 }
 
 // knownGrid returns the grid that a kernel's attribute promises, or zero.
@@ -110,18 +111,24 @@ func knownGrid(kernel *mlir.Op) Dims {
 	return Dims{}
 }
 
-// launchedGrid returns the grid of the kernel's first launch, or zero unless that is constant.
-func launchedGrid(kernel *mlir.Op) (grid Dims) {
+// firstLaunch returns the grid and the bytes of dynamic shared memory that the
+// source first launches a kernel with. Each is zero unless it is constant.
+func firstLaunch(kernel *mlir.Op) (grid Dims, shared int) {
 	for op := range kernel.Enclosing(mlir.BuiltinModule).Walk() {
 		if op.Code != mlir.GPULaunchFunc || op.Target() != kernel {
 			continue
 		}
-		for axis, v := range op.Launch().Grid {
+		launch := op.Launch()
+		if launch.SharedBytes != nil {
+			bytes, _ := launch.SharedBytes.ConstantInt()
+			shared = int(bytes)
+		}
+		for axis, v := range launch.Grid {
 			if grid[axis], _ = v.ConstantInt(); grid[axis] <= 0 {
-				return Dims{}
+				return Dims{}, shared
 			}
 		}
 		break
 	}
-	return grid
+	return grid, shared
 }

@@ -164,7 +164,7 @@ func setPrint(o *Options, s setting) error {
 
 // setEntry also sets aside a kernel launch that earlier flags asked for.
 func setEntry(o *Options, s setting) error {
-	o.Entry, o.Grid, o.Kernel = strings.TrimPrefix(s.value, "@"), Dims{}, ""
+	o.Entry, o.Kernel, o.Grid, o.Block = strings.TrimPrefix(s.value, "@"), "", Dims{}, Dims{}
 	return nil
 }
 

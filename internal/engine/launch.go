@@ -38,6 +38,7 @@ type launcher struct {
 	spirv     *foreign.Binary
 	oneKernel bool
 
+	traced  int // lines, in all launches
 	kernels map[*mlir.Op]*kernelState
 	globals map[*mlir.Op]*reference.View
 	// outcomes has the tolerances of the entry's arguments, for --expect.
@@ -82,7 +83,7 @@ func (l *launcher) stateOf(kernel *mlir.Op) (*kernelState, error) {
 // launch checks and runs one launch, and leaves the device's results in its buffers.
 func (l *launcher) launch(ctx context.Context, site *mlir.Op, launch reference.Launch) error {
 	record := &Launch{Number: l.report.Total.Launches + 1, Kernel: launch.Kernel, Site: site, Grid: dimsOf(launch.Grid), Block: dimsOf(launch.Block)}
-	if err := checkShape(record); err != nil {
+	if err := checkShape(record, l.options.Block); err != nil {
 		return err
 	}
 	state, err := l.stateOf(launch.Kernel)
@@ -102,7 +103,8 @@ func (l *launcher) launch(ctx context.Context, site *mlir.Op, launch reference.L
 
 func (l *Launch) pos() diag.Pos { return cmp.Or(l.Site, l.Kernel).Pos }
 
-func checkShape(l *Launch) error {
+// checkShape refuses a launch that is out of range, or that the kernel or --block contradicts.
+func checkShape(l *Launch, givenBlock Dims) error {
 	const maxInvocations = 1 << 48
 	invocations := 1.0
 	for axis := range l.Grid {
@@ -120,6 +122,10 @@ func checkShape(l *Launch) error {
 	}
 	if l.Site == nil {
 		return nil
+	}
+	if !givenBlock.IsZero() && givenBlock != l.Block {
+		return diag.Errorf(l.pos(), diag.Input, "the block size of @%s is %s by --block but %s by the launch", l.Kernel.SymName(), givenBlock, l.Block).
+			Hint("leave out --block, or add --grid to run the kernel by itself")
 	}
 	_, _, err := compile.Block(l.Kernel, l.Block.ints(), "the launch")
 	return err
@@ -176,7 +182,7 @@ func (r *Report) add(l *Launch) {
 // runReference interprets a launch in place, and enters what it found.
 func (l *launcher) runReference(ctx context.Context, record *Launch, launch reference.Launch, options reference.Options) (*reference.Result, error) {
 	options.Seed, options.Progress = l.options.Seed, l.request.Progress
-	if id := l.options.Trace; id != nil {
+	if id := l.options.Trace; id != nil && l.traced < reference.MaxTraceLines {
 		options.Trace = new(id.ints())
 	}
 	start := time.Now()
@@ -186,7 +192,8 @@ func (l *launcher) runReference(ctx context.Context, record *Launch, launch refe
 		return nil, err
 	}
 	record.Checked, record.Bytes, record.Flops, record.Trace = result.Checked, result.Bytes, result.Flops, result.Trace
-	if l.options.Trace != nil && len(result.Trace) == 0 {
+	l.traced += len(result.Trace)
+	if options.Trace != nil && len(result.Trace) == 0 {
 		l.report.note(diag.Errorf(record.pos(), diag.Warning, "this launch has no invocation with the global id %s", array.FormatIndex(l.options.Trace[:])))
 	}
 	l.report.Findings = append(l.report.Findings, result.Findings...)
@@ -264,8 +271,10 @@ func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch re
 		want[b] = &reference.Buffer{Data: before}
 	}
 	record.Buffers = l.compareAll(operands, want, expected)
-	if code.Kernel.Log != nil && !result.LogCut {
+	if (code.Kernel.Log != nil || !l.options.isForeign()) && !result.LogCut {
 		record.Printed = compareLogs(result.Log, expected)
+	} else if code.Kernel.Log == nil && len(expected.Log) > 0 {
+		l.report.note(diag.Errorf(expected.Log[0].Op.Pos, diag.Warning, "another compiler's binary has no log, so what this prints is neither shown nor checked"))
 	}
 	l.explainMismatch(record, expected)
 	l.remember(record, operands, want, expected)

@@ -1,9 +1,8 @@
 package engine
 
 import (
+	"fmt"
 	"os"
-	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -14,15 +13,21 @@ func hostMemory() int64 {
 		return 0
 	}
 	limit := (info.Totalram + info.Totalswap) * uint64(info.Unit)
-	for _, resource := range []int{syscall.RLIMIT_AS, syscall.RLIMIT_DATA} {
-		var set syscall.Rlimit
-		if syscall.Getrlimit(resource, &set) == nil {
-			limit = min(limit, set.Cur)
-		}
+	var addresses syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &addresses) == nil {
+		mapped := firstNumber("/proc/self/statm") * uint64(os.Getpagesize())
+		limit = min(limit, max(addresses.Cur, mapped+1)-mapped)
 	}
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // only a container has it
-	if capped, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
+	if capped := firstNumber("/sys/fs/cgroup/memory.max"); capped != 0 {
 		limit = min(limit, capped)
 	}
 	return int64(limit)
+}
+
+// firstNumber returns the number that a file starts with, or 0.
+func firstNumber(path string) (n uint64) {
+	if text, err := os.ReadFile(path); err == nil {
+		_, _ = fmt.Sscan(string(text), &n) // "max" leaves it 0
+	}
+	return n
 }
