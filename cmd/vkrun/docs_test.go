@@ -21,7 +21,7 @@ import (
 
 // codeBlock is a fenced or indented block of a Markdown page.
 type codeBlock struct {
-	// comment is the HTML comment ahead of it: "file: NAME", "needs: TOOL" or "not run: REASON".
+	// comment is the HTML comment ahead of it: "file: NAME", "needs: TOOL", "needs: opencl" or "not run: REASON".
 	comment string
 	lines   []string
 }
@@ -117,7 +117,9 @@ func runBlock(t *testing.T, dir string, block *codeBlock) {
 			continue
 		}
 		t.Run("", func(t *testing.T) {
-			if kind == "needs" {
+			if block.comment == "needs: opencl" && !hasOpenCL() {
+				testenv.Missing(t, openCLDevice)
+			} else if kind == "needs" && detail != "opencl" {
 				testenv.Tool(t, detail)
 			}
 			runCommand(t, dir, command)

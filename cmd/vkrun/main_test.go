@@ -95,9 +95,15 @@ func needs(ts *testscript.TestScript, _ bool, tools []string) {
 }
 
 func needsOpenCL(ts *testscript.TestScript, _ bool, _ []string) {
-	if ts.Exec("vkrun", "compile", "copy", "--target", "device", "--device", "opencl", "-o", os.DevNull) != nil {
-		missing(ts, "an OpenCL device that takes SPIR-V")
+	if !hasOpenCL() {
+		missing(ts, openCLDevice)
 	}
+}
+
+const openCLDevice = "an OpenCL device that takes SPIR-V"
+
+func hasOpenCL() bool {
+	return exec.Command("vkrun", "compile", "copy", "--target", "device", "--device", "opencl", "-o", os.DevNull).Run() == nil
 }
 
 func missing(ts *testscript.TestScript, what string) {

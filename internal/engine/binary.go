@@ -10,7 +10,6 @@ import (
 	"github.com/vkrun/vkrun/internal/bind"
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/device"
-	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/reference"
 	"github.com/vkrun/vkrun/internal/target"
@@ -125,10 +124,6 @@ func (l *launcher) ownCode(kernel *mlir.Op, v variant) (*device.Code, error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	if result.ABI.API != l.info.API {
-		return nil, diag.Errorf(kernel.Pos, diag.Device, "the target is %s, and %s is driven through %s", result.ABI.API, l.info.Name, l.info.API).
-			Hint("leave out --target, or choose another device with --device")
 	}
 	l.report.note(result.Diagnostics...)
 	return &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0]}, nil
