@@ -1,4 +1,5 @@
 // Reshapes with sizes that only the launch knows, and a view that runs backwards.
+// Element (i, j, k) is 30i + 5j + k, so invocation t reads 65 + t, 77 + 20t, 7 + 30t and 60 + 5t.
 
 func.func @main() {
   %c0 = arith.constant 0 : index
@@ -37,3 +38,7 @@ func.func @main() {
   }
   return
 }
+
+// CHECK: 65 77 7 60
+// CHECK-NEXT: 66 97 37 65
+// CHECK-NEXT: 67 117 67 70
