@@ -263,9 +263,7 @@ func (w *worker) alive(op *mlir.Op, name string, m *memory, l uint16) bool {
 		return true
 	}
 	if key := (findingKey{diag.OutOfBounds, op, by}); w.isNew(key, l) {
-		w.report(key, l, fmt.Sprintf("%s uses %s after it was deallocated", op.Name(), name), func(d *diag.Diagnostic) {
-			d.Note(by.Pos, "its life ended with this %s", by.Name())
-		})
+		w.report(key, w.diagnose(key, l, "uses %s after it was deallocated", name).Note(by.Pos, "its life ended with this %s", by.Name()))
 	}
 	return false
 }
@@ -298,11 +296,11 @@ func (a *access) reportIndex(w *worker, l uint16, m *memory, dim int) {
 	if i >= 0 && i < size {
 		why = fmt.Sprintf("the view overhangs the part of %s that it was taken from", m.name)
 	}
-	w.report(key, l, fmt.Sprintf("%s %s %s out of bounds: %s", a.op.Name(), a.kind.verb(), a.element(w, l), why), func(d *diag.Diagnostic) {
-		if w.launch != nil {
-			d.Hint("guard the access with scf.if, or fit the grid and the block to the data")
-		}
-	})
+	d := w.diagnose(key, l, "%s %s out of bounds: %s", a.kind.verb(), a.element(w, l), why)
+	if w.launch != nil {
+		d = d.Hint("guard the access with scf.if, or fit the grid and the block to the data")
+	}
+	w.report(key, d)
 }
 
 // transfer emits the loading of consecutive scalars into some registers, or their storing.

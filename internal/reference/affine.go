@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"math"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -78,17 +77,6 @@ func evalAffineIf(t *translator, op *mlir.Op) {
 		holds = t.both(holds, t.compareInts(predicate, t.expression(c.Expr, inputs, set.NumDims), t.constant(0)))
 	}
 	t.conditional(holds)
-}
-
-// identity returns the value that c leaves any other unchanged with.
-func (c combiner) identity() uint64 {
-	if f := c.format; f != nil {
-		return f.encode(map[*floatOp]float64{
-			mulOp: 1, maximumOp: -infinite, minimumOp: infinite, maxNumOp: math.NaN(), minNumOp: math.NaN(),
-		}[c.floats])
-	}
-	least := ^uint64(0) << (c.bits - 1)
-	return map[*intOp]uint64{mulI: signExtend(1, c.bits), andI: ^uint64(0), minU: ^uint64(0), maxS: least, minS: ^least}[c.ints]
 }
 
 // evalAffineParallel runs the iterations as a nest of loops.

@@ -87,7 +87,7 @@ func evalAlloc(t *translator, op *mlir.Op) {
 	}
 	ref := t.layoutOf(typ, sizes)
 	ref.mem = t.temp()
-	t.emit(1, func(w *worker, ls lanes) {
+	t.emit(1, func(w *worker, _ lanes) {
 		w.hostValues(op, sizes)
 		elements := ref.elements(func(id regID) int64 { return w.int(id, 0) })
 		if elements < 0 {

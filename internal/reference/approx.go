@@ -67,6 +67,9 @@ func mulF(_ *format, x, y, _ approx) approx { return product(x, y) }
 
 func product(x, y approx) approx {
 	p := approx{float64(x.v * y.v), math.Abs(x.v)*y.e + math.Abs(y.v)*x.e + x.e*y.e}
+	if p.e == 0 && (!signSure(x) || !signSure(y)) {
+		p.e = double.tiny // a zero of either sign
+	}
 	if !finite(p.e) {
 		p.e = infinite
 		// An infinity stays one if the sign of the other factor is sure.
@@ -125,11 +128,15 @@ func divF(f *format, x, y, _ approx) approx {
 	switch {
 	case !signSure(y), !finite(x.e), y.v == 0 && !signSure(x):
 		return approx{q, infinite}
+	case !finite(y.v) && !signSure(x):
+		return approx{q, f.tiny}
 	case !finite(q) || !finite(y.v):
 		return approx{q, 0}
 	}
 	e := (x.e + size*y.e) / (divisor - y.e)
-	e += 2.5 * f.unit * (size + e)
+	if e += 2.5 * f.unit * (size + e); e == 0 && x.e+size != 0 {
+		e = f.tiny
+	}
 	if divisor+y.e > 1/f.minNormal {
 		e += size // the reciprocal may be flushed
 	}
@@ -262,6 +269,9 @@ func (s *summation) bound(f *format, r float64) float64 {
 		return f.scalar(approx{v: r}).err
 	case s.count <= 1:
 		return s.err
+	case s.count == 2: // which have only one order
+		_, e := f.settle(approx{s.positive - s.negative, s.err})
+		return e
 	case reach > f.max:
 		return infinite
 	case s.err == 0 && s.grain >= f.minNormal && reach <= s.grain/f.ulp:
@@ -278,3 +288,18 @@ func (s *summation) bound(f *format, r float64) float64 {
 	slip += 2 * additions * double.ulp // in positive and negative
 	return math.Abs(r-(s.positive-s.negative)) + s.err + slip*reach + additions*f.minNormal
 }
+
+// extent follows how far the partial products of some floats could stray, in any order.
+type extent struct {
+	// up and down are log2 of the products of the factors above 1, and below it.
+	up, down float64
+}
+
+func (p *extent) multiply(x approx) {
+	if size := math.Abs(x.v); finite(size) && size+x.e != 0 {
+		p.up, p.down = p.up+max(math.Log2(size+x.e), 0), p.down+min(math.Log2(max(size-x.e, 0)), 0)
+	}
+}
+
+// inRange reports whether no order can overflow or be flushed.
+func (p *extent) inRange(f *format) bool { return p.up < float64(f.bias) && p.down > float64(2-f.bias) }

@@ -105,6 +105,9 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 			for i := range args {
 				x := randomFloat(random)
 				theirs[i] = off(float64(x), float64(random.IntN(2)*random.IntN(100)))
+				if random.IntN(50) == 0 {
+					theirs[i] *= 1 - 2*float32(min(math.Abs(float64(x)), 1)) // an error that may reach across zero
+				}
 				regs[i].bits = []uint64{0}
 				regs[i].set(0, scalar{bits: uint64(math.Float32bits(x)), err: math.Abs(float64(theirs[i]) - float64(x))})
 				args[i] = single.operand(regs[i].bits[0], regs[i].get(0).err)
@@ -115,6 +118,7 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 			got := float64(flush(device.run(theirs[0], theirs[1], theirs[2])))
 			want := single.scalar(device.op.apply(single, args[0], args[1], args[2]))
 			require.LessOrEqual(t, distance(got, single.decode(want.bits)), want.err, "%s of %v, as %v", name, args, theirs)
+			require.True(t, want.err > 0 || math.Signbit(got) == math.Signbit(single.decode(want.bits)), "the sign of %s of %v, as %v", name, args, theirs)
 			if finite(want.err) {
 				bounded++
 			}
@@ -128,21 +132,25 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 	}
 }
 
-func TestSumBoundCoversAnyOrder(t *testing.T) {
+func TestReductionBoundsCoverAnyOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	c := combiner{floats: addOp, format: single}
-	for range 3000 {
-		terms := make([]scalar, 3+random.IntN(30))
-		for i := range terms {
-			terms[i].bits = uint64(math.Float32bits(randomFloat(random)))
+	for o, apply := range map[*floatOp]func(x, y float32) float32{
+		addOp: func(x, y float32) float32 { return x + y },
+		mulOp: func(x, y float32) float32 { return x * y },
+	} {
+		for range 10000 {
+			terms := make([]scalar, 2+random.IntN(12))
+			for i := range terms {
+				terms[i].bits = uint64(math.Float32bits(randomFloat(random)))
+			}
+			want := combiner{floats: o, format: single, bits: 32}.reduce(terms)
+			for len(terms) > 1 { // combine any two
+				random.Shuffle(len(terms), func(i, j int) { terms[i], terms[j] = terms[j], terms[i] })
+				terms[1].bits = uint64(math.Float32bits(flush(apply(f32(terms[0].bits), f32(terms[1].bits)))))
+				terms = terms[1:]
+			}
+			require.LessOrEqual(t, distance(single.decode(terms[0].bits), single.decode(want.bits)), want.err)
 		}
-		want := c.reduce(terms)
-		for len(terms) > 1 { // add any two
-			random.Shuffle(len(terms), func(i, j int) { terms[i], terms[j] = terms[j], terms[i] })
-			terms[1].bits = uint64(math.Float32bits(flush(f32(terms[0].bits) + f32(terms[1].bits))))
-			terms = terms[1:]
-		}
-		require.LessOrEqual(t, distance(single.decode(terms[0].bits), single.decode(want.bits)), want.err)
 	}
 }
 

@@ -13,10 +13,12 @@ func init() {
 	define(evalGenericAtomic, mlir.MemRefGenericAtomicRMW)
 }
 
-// atomicSum is the terms that atomics have added to a cell, the first being what it held.
+// atomicSum is the terms or the factors that atomics have brought to a cell, the first being what it held.
 type atomicSum struct {
 	summation
+	extent
 	updates int64
+	adds    bool
 }
 
 // cellRef is an element that an atomic has to itself.
@@ -43,34 +45,43 @@ func (t *translator) atomic(v *mlir.Value, indices []*mlir.Value, kind string, o
 	if c.format != nil {
 		t.code.flops++
 	}
-	t.emitAtomic(v, indices, kind, func(w *worker, l uint16, old scalar, cell cellRef, contended bool) scalar {
+	t.emitAtomic(v, indices, kind, func(w *worker, l uint16, old scalar, cell cellRef, _ bool) scalar {
 		x := w.reg(operand).get(l)
 		r := c.combine(old, x)
-		switch {
-		case cell.shadows == nil:
-		case c.floats == addOp:
-			r.err = cell.add(c.format, old, x, r)
-		case c.floats == mulOp && contended:
-			r = c.reordered(c.reordered(r)) // the first step had no rival yet
+		if cell.shadows != nil && (c.floats == addOp || c.floats == mulOp) {
+			r.err = cell.accumulate(c, old, x, r)
 		}
 		return r
 	})
 }
 
-// add enters a term in the cell's sum, and returns the error of the new value r in any order.
-func (c cellRef) add(f *format, old, x, r scalar) float64 {
-	if c.sums == nil {
-		c.sums = make([]atomicSum, c.count)
+// accumulate enters a term or a factor in the cell's record, and returns the error of the new value r in any order.
+func (cell cellRef) accumulate(c combiner, old, x, r scalar) float64 {
+	if cell.sums == nil {
+		cell.sums = make([]atomicSum, cell.count)
 	}
-	sum := &c.sums[c.index]
-	if sum.updates++; sum.updates == 1 {
-		sum.add(f.operand(old.bits, old.err))
+	sum, f := &cell.sums[cell.index], c.format
+	enter := func(x scalar) {
+		if term := f.operand(x.bits, x.err); c.floats == addOp {
+			sum.add(term)
+		} else {
+			sum.multiply(term)
+		}
 	}
-	sum.add(f.operand(x.bits, x.err))
-	if sum.updates == 1 {
+	if sum.updates == 0 || sum.adds != (c.floats == addOp) {
+		*sum = atomicSum{adds: c.floats == addOp}
+		enter(old)
+	}
+	enter(x)
+	switch sum.updates++; {
+	case sum.updates == 1:
 		return r.err
+	case sum.adds:
+		return sum.bound(f, f.decode(r.bits))
+	case !sum.inRange(f):
+		return infinite
 	}
-	return sum.bound(f, f.decode(r.bits))
+	return c.reordered(c.reordered(r)).err // the first step had no rival yet
 }
 
 func evalGenericAtomic(t *translator, op *mlir.Op) {
@@ -147,7 +158,7 @@ func (w *worker) beginAtomic(m *memory, ls lanes) {
 // updateCell runs one lane's atomic on an element that holds old; rival is another that it may pass.
 func (w *worker) updateCell(s, rival *site, l uint16, old scalar, cell cellRef, d *reg, apply update) scalar {
 	r := apply(w, l, old, cell, rival != nil)
-	if cell.sums != nil && s.update != "addf" {
+	if cell.sums != nil && s.update != "addf" && s.update != "mulf" {
 		cell.sums[cell.index] = atomicSum{}
 	}
 	if rival != nil {

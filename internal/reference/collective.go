@@ -42,7 +42,7 @@ func (w *worker) converge(op *mlir.Op, ls lanes, first, end int, whom string) {
 		message := fmt.Sprintf("%s is reached by only %d of the %d %s: not by (%d,%d,%d), but", op.Name(), len(ls), end-first, whom, id[0], id[1], id[2])
 		d := diag.Errorf(op.Pos, key.kind, "%s by %s", message, w.launch.describe(w.batch, ls[present])).
 			Hint("move it out of the branch or the loop that only some invocations take")
-		w.findings[key] = finding{d, w.batch}
+		w.report(key, d)
 		return
 	}
 }

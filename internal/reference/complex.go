@@ -16,6 +16,15 @@ type complexFunc struct {
 	angular bool
 }
 
+// productUlps is the error of complex.mul, the one function that is linear in each part.
+const productUlps = 4
+
+// nearZero reports whether a number other than an exact zero is so small that its error or a flush could undo it.
+func nearZero(f *format, re, im approx) bool {
+	size, e := math.Hypot(re.v, im.v), re.e+im.e
+	return size+e > 0 && size < 16*(e+f.minNormal)
+}
+
 func ofOne(f func(complex128) complex128) func(x, _ complex128) complex128 {
 	return func(x, _ complex128) complex128 { return f(x) }
 }
@@ -49,7 +58,7 @@ func complexSign(z complex128) complex128 {
 }
 
 var complexFuncs = map[mlir.Code]complexFunc{
-	mlir.ComplexMul:   {eval: func(x, y complex128) complex128 { return x * y }, ulps: 4},
+	mlir.ComplexMul:   {eval: func(x, y complex128) complex128 { return x * y }, ulps: productUlps},
 	mlir.ComplexDiv:   {eval: func(x, y complex128) complex128 { return x / y }, ulps: 16},
 	mlir.ComplexAbs:   {eval: func(x, _ complex128) complex128 { return complex(cmplx.Abs(x), 0) }, ulps: 16},
 	mlir.ComplexSign:  {eval: ofOne(complexSign), ulps: 32},
@@ -86,6 +95,9 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 	if fn.angular {
 		e = fn.ulps * f.unit * (size + 1) // the 1 that log and expm1 cancel against
 	}
+	if size > f.max/4 || fn.ulps > productUlps && (nearZero(f, args[0], args[1]) || nearZero(f, args[2], args[3])) {
+		return r, infinite // a step on the way may overflow, or be flushed
+	}
 	// Move each part by its error. The steps of an angular function also round what they work on.
 	for i, x := range args {
 		if !finite(x.v) || math.Abs(x.v) > f.max/4 {
@@ -95,6 +107,9 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 		if fn.angular {
 			step += libraryUlps * f.unit * math.Abs(x.v)
 		}
+		if x.v != 0 {
+			step += 4 * f.minNormal
+		}
 		if step != 0 {
 			below, above := args, args
 			below[i].v, above[i].v = x.v-step, x.v+step
@@ -102,7 +117,7 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 		}
 	}
 	if size != 0 {
-		e += f.minNormal
+		e += 4 * f.minNormal
 	}
 	return r, max(e, f.tiny) // a zero may have either sign
 }

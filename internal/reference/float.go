@@ -76,46 +76,6 @@ func init() {
 	}, mlir.ArithCmpF)
 }
 
-// withFastMath returns o with the latitude that the current op's flags give.
-func (t *translator) withFastMath(o *floatOp) *floatOp {
-	has := func(flag string) bool { return t.op.HasFlag("fastmath", flag) }
-	reassoc, contract := has("reassoc") || t.reassociate, has("contract")
-	noNaN, noInf, anyZero := has("nnan"), has("ninf"), has("nsz")
-	sums, multiplies := o == addOp || o == subOp || o == fmaOp, o == mulOp || o == divOp
-	if !noNaN && !noInf && !anyZero && !(reassoc && sums) && !((reassoc || contract) && multiplies) {
-		return o
-	}
-	excluded := func(x approx) bool { return noNaN && math.IsNaN(x.v) || noInf && math.IsInf(x.v, 0) }
-	return &floatOp{flops: o.flops, cost: o.cost + 20, apply: func(f *format, x, y, z approx) approx {
-		r := o.apply(f, x, y, z)
-		switch {
-		case excluded(x) || excluded(y) || excluded(z) || excluded(approx{v: f.round(r.v)}):
-			r.e = infinite
-		case !finite(r.v):
-		case reassoc && o == fmaOp:
-			r.e += f.ulp * (math.Abs(x.v*y.v) + math.Abs(z.v))
-		case reassoc && sums:
-			r.e += f.ulp * (math.Abs(x.v) + math.Abs(y.v))
-		case reassoc && multiplies:
-			r.e += f.ulp * math.Abs(r.v)
-		case contract && multiplies:
-			r = fusible(f, r)
-		}
-		if anyZero && r.v == 0 {
-			r.e = max(r.e, f.tiny)
-		}
-		return r
-	}}
-}
-
-// fusible returns a product that may go unrounded into a sum, and so be anywhere up to the next number.
-func fusible(f *format, p approx) approx {
-	if slip := f.rounding(p); slip > 0 || f == double && finite(p.v) {
-		p.e += max(slip, f.ulp*math.Abs(p.v))
-	}
-	return p
-}
-
 // floatOp emits an operation whose operands and result have the format f.
 func (t *translator) floatOp(o *floatOp, f *format, args ...regID) regID {
 	return t.convertingOp(o, f, f, args...)
@@ -284,7 +244,7 @@ func possibleRelations(x, y approx) relation {
 // compareFloats emits a comparison, which is in doubt if the operands' errors could turn it.
 func (t *translator) compareFloats(f *format, predicate string, x, y regID) regID {
 	holds, result, onDevice := floatPredicate(predicate), t.temp(), t.launch != nil
-	relaxed := t.op.HasFlag("fastmath", "nnan")
+	flags := t.fastMath()
 	t.emit(8, func(w *worker, ls lanes) {
 		d, a, b := w.reg(result), w.reg(x), w.reg(y)
 		w.inherit(d, ls, a, b)
@@ -296,7 +256,7 @@ func (t *translator) compareFloats(f *format, predicate string, x, y regID) regI
 			p, q := f.operand(a.bits[l], ea[l]), f.operand(b.bits[l], eb[l])
 			actual := relate(p.v, q.v)
 			d.bits[l] = boolean(actual&holds != 0)
-			if relaxed && actual == unordered {
+			if flags.excludes(p.v) || flags.excludes(q.v) {
 				p.e = infinite
 			}
 			if reach := p.e + q.e; reach == 0 || !onDevice || x == y && finite(reach) {

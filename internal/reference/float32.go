@@ -118,7 +118,8 @@ func (c *columns) multiplyAdd(ls lanes) bool {
 		r := float32(t)
 		c.out[l] = uint64(math.Float32bits(r))
 
-		e := math.Abs(x)*c.ey[l] + (math.Abs(y)+c.ey[l])*c.ex[l]
+		// A zero times an inexact number is inexact too, if only in its sign.
+		e := float64((math.Abs(x)+0x1p-200)*c.ey[l]) + float64((math.Abs(y)+0x1p-200+c.ey[l])*c.ex[l])
 		if c.unfused && e == 0 {
 			e = math.Abs(p - float64(float32(p)))
 		} else if c.unfused {

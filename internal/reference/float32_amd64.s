@@ -11,6 +11,7 @@
 
 FOUR(abs64<>, $0x7fffffffffffffff)
 FOUR(abs32<>, $0x7fffffff7fffffff)
+FOUR(nearZero<>, $0x3370000000000000) // 2^-200
 FOUR(halfUlp<>, $0x3e70000000000000) // 2^-24
 FOUR(ulp64<>, $0x3cb0000000000000) // 2^-52
 FOUR(margin<>, $0x3ff0000040000000) // 1 + 2^-22
@@ -61,9 +62,11 @@ loop:
 	VMULPD      Y0, Y1, Y4     // p
 	VADDPD      Y4, Y2, Y2     // t
 
-	// e = |x|·ey + (|y| + ey)·ex
+	// e = |x|·ey + (|y| + ey)·ex, with no factor quite zero
 	VANDPD  Y9, Y0, Y0
 	VANDPD  Y9, Y1, Y1
+	VADDPD  nearZero<>(SB), Y0, Y0
+	VADDPD  nearZero<>(SB), Y1, Y1
 	VMOVUPD (R12)(CX*8), Y5
 	VMULPD  Y5, Y0, Y0
 	VADDPD  Y5, Y1, Y1

@@ -37,6 +37,9 @@ func (fn *elementary) apply(f *format, x, _, _ approx) approx {
 	default:
 		e = max(distance(fn.eval(x.v-x.e), t), distance(fn.eval(x.v+x.e), t))
 	}
+	if t == 0 && !signSure(x) {
+		e = max(e, f.tiny)
+	}
 	if fn.ulps == 0 || !finite(t) || !finite(x.v) && t == 0 {
 		return approx{t, e}
 	}
@@ -241,7 +244,7 @@ func pow(x, y float64) float64 {
 func powF(f *format, x, y, _ approx) approx {
 	t := pow(x.v, y.v)
 	e := corners(pow, x, y, t)
-	if !signSure(x) && y.v <= y.e {
+	if !signSure(x) && y.v <= y.e || (math.Signbit(x.v) || !signSure(x)) && y.e != 0 {
 		e = infinite
 	}
 	if !finite(t) || !finite(x.v) || !finite(y.v) || x.v == 0 {

@@ -85,8 +85,8 @@ func (t *translator) matrixAccess(kind siteKind, v *mlir.Value, indices []*mlir.
 		cost, results = 6*len(regs), regs
 	}
 	t.emitAccess(a, cost, results, func(w *worker, m *memory, ls lanes) {
-		corners := append(w.tiles.corners[:0], w.addrs...)
-		w.tiles.corners = corners
+		w.tiles.corners = append(w.tiles.corners[:0], w.addrs...)
+		corners := w.tiles.corners
 		w.subgroups(ls, func(members lanes, _, _ int) {
 			if i := slices.IndexFunc(members, func(l uint16) bool { return corners[l] != corners[members[0]] }); i >= 0 {
 				w.fault(diag.UndefinedBehavior, op, members[i], "is given different places by the lanes of one subgroup")

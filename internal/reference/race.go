@@ -201,14 +201,14 @@ func (w *worker) race(t touch, v visit) {
 	element := fmt.Sprintf("element %d of %s", t.cell<<t.memory.shift/t.site.elemSize, t.memory.name)
 	d := diag.Errorf(key.op.Pos, diag.DataRace, "data race on %s: %s %s it in %s", element,
 		key.op.Name(), now.site.kind.verb(), w.launch.describe(now.batch, now.lane))
-	d.Note(v.site.op.Pos, "%s %s it in %s", v.site.op.Name(), v.site.kind.verb(), w.launch.describe(v.batch, v.lane))
+	d = d.Note(v.site.op.Pos, "%s %s it in %s", v.site.op.Name(), v.site.kind.verb(), w.launch.describe(v.batch, v.lane))
 	group, _ := w.launch.identify(now.batch, now.lane)
 	if other, _ := w.launch.identify(v.batch, v.lane); group == other {
-		d.Hint("put a gpu.barrier between the two, or make both atomic")
+		d = d.Hint("put a gpu.barrier between the two, or make both atomic")
 	} else {
-		d.Hint("no barrier orders two workgroups: give each its own elements, use atomics, or use two launches")
+		d = d.Hint("no barrier orders two workgroups: give each its own elements, use atomics, or use two launches")
 	}
-	w.findings[key] = finding{d, w.batch}
+	w.report(key, d)
 }
 
 // escape returns text for use within a format.

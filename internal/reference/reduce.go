@@ -57,6 +57,30 @@ func soleOp(b *mlir.Block) *mlir.Op {
 	return nil
 }
 
+// identity returns the value that leaves any other unchanged.
+func (c combiner) identity() uint64 {
+	least := ^uint64(0) << (c.bits - 1)
+	switch {
+	case c.floats == mulOp:
+		return c.format.encode(1)
+	case c.floats == maximumOp:
+		return c.format.encode(-infinite)
+	case c.floats == minimumOp:
+		return c.format.encode(infinite)
+	case c.floats == maxNumOp, c.floats == minNumOp:
+		return c.format.encode(math.NaN())
+	case c.ints == mulI:
+		return signExtend(1, c.bits)
+	case c.ints == andI, c.ints == minU:
+		return ^uint64(0)
+	case c.ints == maxS:
+		return least
+	case c.ints == minS:
+		return ^least
+	}
+	return 0
+}
+
 // combine applies the operation once.
 func (c combiner) combine(x, y scalar) scalar {
 	var r scalar
@@ -80,11 +104,15 @@ func (c combiner) reordered(r scalar) scalar {
 // reduce combines terms from left to right, allowing for any other order.
 func (c combiner) reduce(terms []scalar) scalar {
 	r := terms[0]
-	if c.floats != addOp || len(terms) <= 2 {
+	if len(terms) == 1 && c.format != nil && c.floats != addOp {
+		terms = []scalar{r, {bits: c.identity()}} // even one term goes through the arithmetic
+	}
+	if c.floats == mulOp && len(terms) > 2 {
+		return c.product(terms)
+	}
+	if c.floats != addOp {
 		for _, x := range terms[1:] {
-			if r = c.combine(r, x); c.floats == mulOp && len(terms) > 2 {
-				r = c.reordered(r)
-			}
+			r = c.combine(r, x)
 		}
 		return r
 	}
@@ -97,6 +125,19 @@ func (c combiner) reduce(terms []scalar) scalar {
 	}
 	if r.bits, r.err = f.encode(sum), all.bound(f, sum); sum == 0 && math.Signbit(sum) {
 		r.err = max(r.err, f.tiny) // a device may start from +0
+	}
+	return r
+}
+
+func (c combiner) product(factors []scalar) scalar {
+	r := scalar{bits: c.identity()}
+	var all extent
+	for _, x := range factors {
+		all.multiply(c.format.operand(x.bits, x.err))
+		r = c.reordered(c.combine(r, x))
+	}
+	if !all.inRange(c.format) {
+		r.err = infinite
 	}
 	return r
 }

@@ -169,10 +169,10 @@ func (w *worker) inherit(d *reg, ls lanes, operands ...*reg) {
 	}
 }
 
-// merge raises the marks of d's lanes to those of r, which must be marked.
-func (d *reg) merge(r *reg, ls lanes) {
+// merge raises the marks of some lanes to those of another register, which must be marked.
+func (r *reg) merge(other *reg, ls lanes) {
 	for _, l := range ls {
-		d.raise(l, r.marks[l])
+		r.raise(l, other.marks[l])
 	}
 }
 

@@ -276,3 +276,21 @@ func TestPoisonArgument(t *testing.T) {
 		assert.Len(t, result.Findings, faults)
 	}
 }
+
+func TestStepsThatMayLeaveTheRange(t *testing.T) {
+	f := newFixture(t, `
+		%huge = arith.constant 1.0e30 : f32
+		%tiny = arith.constant 1.0e-39 : f32
+		%factor = arith.select %low, %huge, %three : f32
+		%old = memref.atomic_rmw mulf %factor, %ys[%c0] : (f32, !floats) -> f32
+		%mild = memref.atomic_rmw mulf %three, %ys[%c1] : (f32, !floats) -> f32
+		%z = complex.create %tiny, %tiny : complex<f32>
+		%root = complex.rsqrt %z : complex<f32>
+		%re = complex.re %root : complex<f32>
+		memref.store %re, %ys[%c2] : !floats
+		%square = arith.mulf %huge, %tiny fastmath<reassoc> : f32
+		memref.store %square, %ys[%c4] : !floats`).run()
+	for i, want := range map[int]Certainty{0: Unbounded, 1: Certain, 2: Unbounded, 4: Unbounded} {
+		assert.Equal(t, want, f.certainty("ys", i), i)
+	}
+}

@@ -203,15 +203,17 @@ func (w *worker) isNew(key findingKey, l uint16) bool {
 	return !ok || w.batch < known.batch
 }
 
-// report records a fault of lane l; on the host it ends the run. Notes and hints go in detail.
-func (w *worker) report(key findingKey, l uint16, message string, detail func(*diag.Diagnostic)) {
-	d := diag.Errorf(key.op.Pos, key.kind, "%s", message)
+// diagnose begins the description of a fault of lane l.
+func (w *worker) diagnose(key findingKey, l uint16, format string, args ...any) *diag.Diagnostic {
+	message := key.op.Name() + " " + fmt.Sprintf(format, args...)
 	if w.launch != nil {
-		d.Message += ", in " + w.launch.describe(w.batch, l)
+		message += ", in " + w.launch.describe(w.batch, l)
 	}
-	if detail != nil {
-		detail(d)
-	}
+	return diag.Errorf(key.op.Pos, key.kind, "%s", message)
+}
+
+// report records a fault; on the host it ends the run.
+func (w *worker) report(key findingKey, d *diag.Diagnostic) {
 	if w.launch == nil {
 		panic(abort{d})
 	}
@@ -221,7 +223,7 @@ func (w *worker) report(key findingKey, l uint16, message string, detail func(*d
 // fault reports a fault that needs no notes.
 func (w *worker) fault(kind diag.Kind, op *mlir.Op, l uint16, format string, args ...any) {
 	if key := (findingKey{kind: kind, op: op}); w.isNew(key, l) {
-		w.report(key, l, op.Name()+" "+fmt.Sprintf(format, args...), nil)
+		w.report(key, w.diagnose(key, l, format, args...))
 	}
 }
 
@@ -244,8 +246,6 @@ func (w *worker) misuse(op *mlir.Op, l uint16, m mark, use string) {
 		key.kind, what = diag.UndefinedBehavior, "poison"
 	}
 	if w.isNew(key, l) {
-		w.report(key, l, op.Name()+" "+fmt.Sprintf(use, what), func(d *diag.Diagnostic) {
-			d.Note(from.op.Pos, "it comes from this %s, which %s", from.op.Name(), from.why)
-		})
+		w.report(key, w.diagnose(key, l, use, what).Note(from.op.Pos, "it comes from this %s, which %s", from.op.Name(), from.why))
 	}
 }
