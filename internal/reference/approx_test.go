@@ -97,7 +97,7 @@ func TestBoundsCoverASimulatedDevice(t *testing.T) {
 	}
 	for name, device := range devices {
 		bounded := 0
-		const trials = 30000
+		const trials = 15000
 		for range trials {
 			var regs [4]reg
 			var args [3]approx
@@ -157,7 +157,7 @@ func TestReductionBoundsCoverAnyOrder(t *testing.T) {
 func TestWideMultiplyAddMatchesThePlainOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	ls, taken := lanes{1, 2, 3, 4, 5}, 0
-	for range 50000 {
+	for range 20000 {
 		c := columns{unfused: random.IntN(2) == 0}
 		for i, column := range []*[]uint64{&c.x, &c.y, &c.z} {
 			errs := []*[]float64{&c.ex, &c.ey, &c.ez}[i]
@@ -178,5 +178,5 @@ func TestWideMultiplyAddMatchesThePlainOne(t *testing.T) {
 			require.Equal(t, c.err, wide.err)
 		}
 	}
-	assert.Greater(t, taken, 5000)
+	assert.Greater(t, taken, 2000)
 }

@@ -244,7 +244,9 @@ func pow(x, y float64) float64 {
 func powF(f *format, x, y, _ approx) approx {
 	t := pow(x.v, y.v)
 	e := corners(pow, x, y, t)
-	if !signSure(x) && y.v <= y.e || (math.Signbit(x.v) || !signSure(x)) && y.e != 0 {
+	// Below zero, a whole exponent is unlike its neighbours.
+	maybeWhole := y.e != 0 && math.Ceil(y.v-y.e) <= y.v+y.e
+	if !signSure(x) && y.v <= y.e || (math.Signbit(x.v) || !signSure(x)) && maybeWhole {
 		e = infinite
 	}
 	if !finite(t) || !finite(x.v) || !finite(y.v) || x.v == 0 {
