@@ -150,6 +150,9 @@ const (
 	SignedB
 	// Relaxed marks an atomic op that orders no other access.
 	Relaxed
+	// Partial marks the one SubgroupReduce that only some lanes need reach: a UMin of
+	// I32 values over the whole subgroup.
+	Partial
 
 	FastMath = Reassoc | NoNaN | NoInf | NoSignedZero | Reciprocal | Contract | Approximate
 )

@@ -88,7 +88,8 @@ func (l *lowerer) subgroupBroadcast(op *mlir.Op) {
 	if len(op.Operands) > 1 {
 		lane = l.scalar(op.Operands[1])
 	} else {
-		lane = l.reduceSubgroup(core.UMin, l.ID(core.LaneID, 0), 0, 1) // the first active one
+		lane = l.reduceSubgroup(core.UMin, l.ID(core.LaneID, 0), 0, 1)
+		lane.Def.Flags = core.Partial // the first active one
 	}
 	l.set(op, l.exchange(op, core.Shuffle, lane))
 }

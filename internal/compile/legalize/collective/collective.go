@@ -171,6 +171,10 @@ func (l *legalizer) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) 
 	case core.SubgroupReduce:
 		size, stride := clusterOf(op)
 		r := reductionOf(op)
+		if op.Flags.Has(core.Partial) {
+			v = l.leastOfActive(b, r, op.Args[0])
+			break
+		}
 		v = r.decode(b, l.reduceCluster(b, r, r.encode(b, op.Args[0]), size, stride))
 	case core.WorkgroupReduce:
 		r := reductionOf(op)
