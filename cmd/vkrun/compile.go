@@ -21,14 +21,17 @@ import (
 // compileCommand is one run of vkrun compile.
 type compileCommand struct {
 	*cobra.Command
-	output, emit string
-	split        bool
-	outputs      []compiled
+	output, emit  string
+	split, asJSON bool
+	outputs       []compiled
+	notes         []*diag.Diagnostic
 }
 
 // compiled is what one gpu.module became.
 type compiled struct {
-	name string
+	Name string `json:"module"`
+	Path string `json:"path,omitempty"`
+	Text string `json:"text,omitempty"` // for --json without -o
 	data []byte
 }
 
@@ -45,6 +48,7 @@ folder that gets a file for each, or --module picks one.`,
 	c.Flags().StringVarP(&c.output, "output", "o", "", "the `PATH` of the file or folder to write (default: standard output)")
 	c.Flags().StringVar(&c.emit, "emit", "spirv", "the `FORM` to write: spirv, asm, core, abi (JSON), or mlir for the source with ${…} filled in")
 	c.Flags().BoolVar(&c.split, "split-input-file", false, `compile the parts between "// -----" lines one by one`)
+	c.Flags().BoolVar(&c.asJSON, "json", false, "print one JSON object that lists the outputs, and nothing else")
 	flags := engine.AddFlags(c.Flags(), engine.CompileFlags|engine.DeviceFlag)
 	c.RunE = func(cmd *cobra.Command, args []string) error {
 		name, err := fileArgument(cmd, args)
@@ -78,27 +82,53 @@ func (c *compileCommand) run(name string, flags []string) error {
 		if err := c.compile(session, src, flags, ""); err != nil {
 			return err
 		}
-		return c.write()
+		return c.finish(nil)
 	}
 	parts, err := src.Split()
 	if err != nil {
 		return err
 	}
-	var failure error
+	var failures []*diag.Diagnostic
 	for i, part := range parts {
 		err := c.compile(session, part, flags, fmt.Sprintf("%d-", i+1))
 		if err != nil && !errors.Is(err, engine.ErrNoKernel) {
-			fmt.Fprint(c.ErrOrStderr(), diag.From(err, diag.Input).Render())
-			failure = exitStatus(diag.KindOf(err).ExitCode())
+			failures = append(failures, diag.From(err, diag.Input))
 		}
 	}
-	if len(c.outputs) == 0 && failure == nil {
+	if len(c.outputs) == 0 && len(failures) == 0 {
 		return fmt.Errorf("no part of %s has a kernel", src.Name)
 	}
-	if err := c.write(); err != nil {
-		return err
+	return c.finish(failures)
+}
+
+func (c *compileCommand) note(notes ...*diag.Diagnostic) {
+	if c.notes = append(c.notes, notes...); !c.asJSON {
+		fmt.Fprint(c.ErrOrStderr(), report.Diagnostics(notes...))
 	}
-	return failure
+}
+
+// finish writes the outputs, and reports the parts that have none.
+func (c *compileCommand) finish(failures []*diag.Diagnostic) error {
+	if err := c.write(); err != nil {
+		failures = append(failures, diag.From(err, diag.Input))
+	}
+	result := struct {
+		Schema  int              `json:"schema"`
+		Status  engine.Status    `json:"status"`
+		Error   string           `json:"error,omitempty"`
+		Outputs []compiled       `json:"outputs,omitempty"`
+		Notes   []report.Message `json:"notes,omitempty"`
+	}{report.Schema, engine.Pass, report.Diagnostics(failures...), c.outputs, report.Messages(c.notes)}
+	var err error
+	if len(failures) > 0 {
+		result.Status, err = engine.Error, exitStatus(failures[0].Kind.ExitCode())
+	}
+	if c.asJSON {
+		_ = report.WriteJSON(c.OutOrStdout(), result) // stdout keeps the error
+	} else {
+		fmt.Fprint(c.ErrOrStderr(), result.Error)
+	}
+	return err
 }
 
 func isSameFile(a, b string) bool {
@@ -115,9 +145,9 @@ func (c *compileCommand) compile(session *engine.Session, src engine.Source, fla
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(c.ErrOrStderr(), report.Diagnostics(program.Notes...))
+	c.note(program.Notes...)
 	if c.emit == "mlir" {
-		c.outputs = append(c.outputs, compiled{prefix + "source", []byte(program.Text)})
+		c.outputs = append(c.outputs, compiled{Name: prefix + "source", data: []byte(program.Text)})
 		return nil
 	}
 	results, err := session.Compile(c.Context(), program, c.emit == "core")
@@ -125,12 +155,12 @@ func (c *compileCommand) compile(session *engine.Session, src engine.Source, fla
 		return err
 	}
 	for _, result := range results {
-		fmt.Fprint(c.ErrOrStderr(), report.Diagnostics(result.Diagnostics...))
+		c.note(result.Diagnostics...)
 		data, err := c.render(result)
 		if err != nil {
 			return diag.From(err, diag.Internal)
 		}
-		c.outputs = append(c.outputs, compiled{prefix + result.ABI.Name, data})
+		c.outputs = append(c.outputs, compiled{Name: prefix + result.ABI.Name, data: data})
 	}
 	return nil
 }
@@ -155,26 +185,38 @@ func (c *compileCommand) write() error {
 	switch several := len(c.outputs) > 1; {
 	case len(c.outputs) == 0 || c.output == os.DevNull:
 		return nil
-	case c.output == "" && c.emit == "spirv" && isTerminal(os.Stdout):
-		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and standard output is a terminal").Hint("add -o kernel.spv, or --emit asm to read it")
+	case c.emit == "spirv" && (toStdout && c.asJSON || c.output == "" && isTerminal(os.Stdout)):
+		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and cannot be printed as text").Hint("add -o kernel.spv, or --emit asm to read it")
 	case several && !isFolder && (toStdout && c.emit == "spirv" || !toStdout && (err == nil || filepath.Ext(c.output) == c.extension())):
 		return diag.Errorf(diag.Pos{}, diag.Input, "there are %d binaries, and a file holds one", len(c.outputs)).
 			Hint("name a folder with -o, or pick one with --module: %s", c.moduleNames())
 	case toStdout:
-		for _, out := range c.outputs {
-			_, _ = c.OutOrStdout().Write(out.data) // stdout keeps the error
+		for i, out := range c.outputs {
+			if c.asJSON {
+				c.outputs[i].Text = string(out.data)
+			} else {
+				_, _ = c.OutOrStdout().Write(out.data) // stdout keeps the error
+			}
 		}
 		return nil
 	case several || isFolder || c.split && filepath.Ext(c.output) == "":
 		return c.writeFolder()
 	}
-	return safefile.WriteBytes(c.output, c.outputs[0].data)
+	return c.outputs[0].save(c.output)
+}
+
+func (c *compiled) save(path string) error {
+	err := safefile.WriteBytes(path, c.data)
+	if err == nil {
+		c.Path = path
+	}
+	return err
 }
 
 func (c *compileCommand) moduleNames() string {
 	var names []string
 	for _, out := range c.outputs {
-		names = append(names, out.name)
+		names = append(names, out.Name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -184,19 +226,19 @@ func (c *compileCommand) writeFolder() error {
 		return err
 	}
 	taken := map[string]int{}
-	for _, out := range c.outputs {
+	for i, out := range c.outputs {
 		// A module's name can be any string, and must not lead out of the folder.
 		name := strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
 				return r
 			}
 			return '_'
-		}, out.name)
+		}, out.Name)
 		key := strings.ToLower(name)
 		if taken[key]++; taken[key] > 1 {
 			name = fmt.Sprintf("%s.%d", name, taken[key])
 		}
-		if err := safefile.WriteBytes(filepath.Join(c.output, name+c.extension()), out.data); err != nil {
+		if err := c.outputs[i].save(filepath.Join(c.output, name+c.extension())); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,10 +128,10 @@ func FuzzParse(f *testing.F) {
 	f.Add("vector<2xui4>", "0xf,1")
 	f.Fuzz(func(t *testing.T, typ, text string) {
 		parsed, err := mlir.ParseType(typ)
-		if err != nil {
+		if err != nil || strings.Contains(text, "@") { // package npy fuzzes files
 			return
 		}
-		spec, err := Parse(parsed, text, Context{Dir: t.Name()})
+		spec, err := Parse(parsed, text, Context{})
 		if err != nil || spec.Bytes > 1<<16 || Count(spec.view.Sizes) > 1<<16 {
 			return
 		}

@@ -216,9 +216,6 @@ func checkHostMemory(bytes int64) error {
 func (l *launcher) finishArguments(args []argument) error {
 	for i, arg := range args {
 		value := l.report.Args[i].Value
-		if value.View != nil && !array.InBounds(value.View) && (arg.print || len(arg.expects)+len(arg.saves) > 0) {
-			return diag.Errorf(arg.param.Pos, diag.Input, "the program has freed %s, so it has no contents to show, check or save", nameOf(arg.param))
-		}
 		for _, want := range arg.expects {
 			l.report.Expectations = append(l.report.Expectations, l.expect(arg.param, value, want.Build("")))
 		}

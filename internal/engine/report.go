@@ -87,6 +87,24 @@ func (r *Report) note(notes ...*diag.Diagnostic) {
 	}
 }
 
+// add enters a launch that has ended.
+func (r *Report) add(l *Launch) {
+	t := &r.Total
+	t.Launches++
+	t.Workgroups, t.Checked = t.Workgroups+l.Workgroups, t.Checked+l.Checked
+	t.Bytes, t.Flops, t.Device = t.Bytes+l.Bytes, t.Flops+l.Flops, t.Device+l.Time
+	for _, b := range l.Buffers {
+		t.Compared++
+		t.Elements.Add(b.Result)
+	}
+	if l.Failed() {
+		t.Failed++
+	}
+	if len(r.Launches) < MaxLaunches || l.Failed() && len(r.Launches) < 2*MaxLaunches {
+		r.Launches = append(r.Launches, l)
+	}
+}
+
 // Argument is one argument of the kernel or host function that was run.
 type Argument struct {
 	Name string // "%x", or "argument 0"

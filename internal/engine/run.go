@@ -118,15 +118,19 @@ func (l *launcher) explain(err error) *diag.Diagnostic {
 	if inReference {
 		pos = stopped.Pos
 	}
+	cause := err
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Unwrap() != nil {
+		cause = d.Unwrap() // without a second "error:"
+	}
 	switch {
 	case errors.Is(err, context.Canceled):
 		return diag.Errorf(pos, diag.Device, "interrupted: %w", context.Canceled)
 	case !errors.Is(err, context.DeadlineExceeded):
 		return diag.From(err, diag.Input)
 	case l.options == nil || l.options.Timeout == 0:
-		return diag.Errorf(pos, diag.Device, "%w", err)
+		return diag.Errorf(pos, diag.Device, "%w", cause)
 	}
-	d := diag.Errorf(pos, diag.Device, "timeout after %s: %w", l.options.Timeout, err)
+	d := diag.Errorf(pos, diag.Device, "timeout after %s: %w", l.options.Timeout, cause)
 	if inReference {
 		return d.Hint("look for an endless loop here, or raise --timeout")
 	}

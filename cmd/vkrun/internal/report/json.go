@@ -107,7 +107,7 @@ func JSON(r *engine.Report) Run {
 	t := r.Total
 	run := Run{
 		Schema: Schema, Status: r.Status, LaunchCount: t.Launches, Launches: []Launch{},
-		Findings: messages(r.Findings), Notes: messages(r.Notes), Expectations: buffers(r.Expectations),
+		Findings: Messages(r.Findings), Notes: Messages(r.Notes), Expectations: buffers(r.Expectations),
 		Seconds: Seconds{t.Compile.Seconds(), t.Pipeline.Seconds(), t.Reference.Seconds(), t.Device.Seconds()},
 	}
 	if r.Err != nil {
@@ -163,7 +163,8 @@ func messageAt(pos diag.Pos, text string) Message {
 	return Message{Line: pos.Line(), Column: pos.Column(), Message: text}
 }
 
-func messages(diagnostics []*diag.Diagnostic) []Message {
+// Messages returns the JSON form of findings or notes.
+func Messages(diagnostics []*diag.Diagnostic) []Message {
 	list := slices.Grow([]Message{}, len(diagnostics))
 	for _, d := range diagnostics {
 		m := messageAt(d.Pos, d.Message)
