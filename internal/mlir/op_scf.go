@@ -1,6 +1,9 @@
 package mlir
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 var scfOps = []opDef{
 	{
@@ -164,7 +167,7 @@ func parseIndexSwitch(p *parser, st *opState) {
 	p.terminatedRegion(st, nil)
 	// The default is written last and stored first.
 	regions := st.op.Regions
-	st.op.Regions = append(regions[len(regions)-1:], regions[:len(regions)-1]...)
+	st.op.Regions = slices.Concat(regions[len(regions)-1:], regions[:len(regions)-1])
 }
 
 func printIndexSwitch(p *printer, op *Op) {

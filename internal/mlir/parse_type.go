@@ -212,8 +212,9 @@ func (p *parser) memrefType(pos diag.Pos) *Type {
 func isLayout(a Attr) bool { return only[*AffineMap](a) != nil || only[*StridedLayout](a) != nil }
 
 func checkLayout(pos diag.Pos, layout Attr, rank int) Attr {
-	strided, ok := layout.(*StridedLayout)
+	strided, _ := layout.(*StridedLayout)
 	if m, isMap := layout.(*AffineMap); isMap {
+		var ok bool
 		if strided, ok = m.strided(); !ok && !m.IsIdentity() {
 			panic(inputError(pos, "only strided layouts are supported").Hint("mlir-opt --normalize-memrefs removes other layouts"))
 		}

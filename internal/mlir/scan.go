@@ -39,7 +39,7 @@ func inputError(pos diag.Pos, format string, args ...any) *diag.Diagnostic {
 // suggest adds a hint if word is close to a candidate.
 func suggest(d *diag.Diagnostic, sigil, word string, candidates []string) *diag.Diagnostic {
 	if near := diag.Closest(word, candidates); near != "" {
-		d.Hint("did you mean %q?", sigil+near)
+		return d.Hint("did you mean %q?", sigil+near)
 	}
 	return d
 }
@@ -60,7 +60,7 @@ func (s *scanner) mismatch(wanted string) *diag.Diagnostic {
 	}
 	d := inputError(s.pos(), "expected %s, found %.40q", wanted, s.text[s.off:s.off+end])
 	if s.at("${") {
-		d.Hint("give the parameter a value with -D NAME=VALUE")
+		return d.Hint("give the parameter a value with -D NAME=VALUE")
 	}
 	return d
 }
@@ -120,7 +120,7 @@ func (s *scanner) peek() byte { return s.charAt(s.off) }
 
 // at reports whether a punctuation mark or a whole keyword is next.
 func (s *scanner) at(token string) bool {
-	return strings.HasPrefix(s.text[s.off:], token) && !(isIdentStart(token[0]) && isIdentChar(s.charAt(s.off+len(token))))
+	return strings.HasPrefix(s.text[s.off:], token) && (!isIdentStart(token[0]) || !isIdentChar(s.charAt(s.off+len(token))))
 }
 
 func (s *scanner) accept(token string) bool {

@@ -188,7 +188,7 @@ func (c *checker) checkTypes() {
 				} else if !g.class.holds(v.Type) {
 					d := c.errorf("needs %s to be %s, but it is %s", g.name, g.class.description, v.Type)
 					if v.Type.Kind == KindTensor {
-						d.Hint(bufferizeHint)
+						d = d.Hint(bufferizeHint)
 					}
 					panic(d)
 				}

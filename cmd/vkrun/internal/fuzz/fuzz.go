@@ -64,7 +64,7 @@ func (o *Options) Kernel(seed uint64) (engine.Source, []string) {
 	if o.Vary {
 		random := rand.New(rand.NewPCG(seed, 1))
 		varied = []string{[]string{"-O0", "-O1", "-O1", "-O2"}[random.IntN(4)]}
-		for odds, i := []int{0, 0, 1, 3}[random.IntN(4)], 0; i < len(hideable); i++ {
+		for odds, i := []int{0, 1, 2, 4}[random.IntN(4)], 0; i < len(hideable); i++ {
 			if random.IntN(4) < odds {
 				hidden = append(hidden, hideable[i]...)
 			}

@@ -29,6 +29,7 @@ func elementwiseStatements() []statement {
 		{"arith", 60, from("arith"), 0},
 		{"arith", 8, (*generator).comparison, 0},
 		{"arith", 10, (*generator).boundedChain, 0},
+		{"arith", 6, (*generator).sweep, 0},
 		{"arith", 1, (*generator).unusedPoison, 0},
 		{"math", 14, from("math"), 0},
 		{"index", 10, from("index"), 0},
@@ -39,6 +40,19 @@ func elementwiseStatements() []statement {
 
 func (g *generator) comparison() {
 	g.elementwise(pick(g, mlir.ArithCmpI, mlir.ArithCmpI, mlir.ArithCmpF, mlir.ArithSelect))
+}
+
+// sweep applies many ops to the same two integers. It needs only two loads, and
+// no op's operands have been worn down to zero by the ops before it.
+func (g *generator) sweep() {
+	t := pick(g, g.ints[len(g.ints)-1], pick(g, g.ints...))
+	x, y := g.source(t), g.source(t)
+	for range min(max(g.budget, 0)+4, 20) {
+		code := pick(g, elementwiseCodes["arith"]...)
+		if operands, results, ok := code.Instance(t, t); ok && len(operands) == 2 {
+			g.apply(code, []*value{x, y}, results)
+		}
+	}
 }
 
 // instance finds types that the op takes.
@@ -74,6 +88,12 @@ func (g *generator) elementwise(code mlir.Code) {
 	}
 	floating := isFloating(resultTypes[0])
 	operands := mapped(operandTypes, func(t *mlir.Type) *value { return g.find(t, g.chance(16) || floating && g.chance(2)) })
+	g.apply(code, operands, resultTypes)
+}
+
+// apply writes an elementwise op, with random attributes and with operands that keep it defined.
+func (g *generator) apply(code mlir.Code, operands []*value, resultTypes []*mlir.Type) {
+	floating := isFloating(resultTypes[0])
 	if !g.makeDefined(code, operands, resultTypes[0]) {
 		return
 	}
@@ -97,7 +117,7 @@ func (g *generator) elementwise(code mlir.Code) {
 		}
 		attrs = attrs.With("overflowFlags", flagAttr("arith.overflow", flag))
 	}
-	for _, v := range g.temps(resultTypes, "%q(%s) %s : (%s) -> (%s)", code.String(), list(operands), attrs, list(operandTypes), list(resultTypes)) {
+	for _, v := range g.temps(resultTypes, "%q(%s) %s : (%s) -> (%s)", code.String(), list(operands), attrs, list(typesOf(operands)), list(resultTypes)) {
 		v.loose = floating && loose
 		g.pool = append(g.pool, v)
 	}
