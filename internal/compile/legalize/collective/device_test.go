@@ -127,6 +127,20 @@ func TestShuffles(t *testing.T) {
 	eachLaunch(t, source, flags)
 }
 
+func TestBroadcastFromTheFirstActiveLane(t *testing.T) {
+	source, flags := perInvocation([]string{"i32"}, func(string) []string {
+		return []string{`$r_limit = arith.constant 40 : i32
+			$r_active = arith.cmpi sgt, $x, $r_limit : i32
+			$r = scf.if $r_active -> i32 {
+			  %first = gpu.subgroup_broadcast $x, first_active_lane : i32
+			  scf.yield %first : i32
+			} else {
+			  scf.yield $x : i32
+			}`}
+	})
+	eachLaunch(t, source, flags)
+}
+
 // divergent writes random nests of branches and loops, which subgroups take in
 // their own ways, around reductions, shuffles and stores.
 type divergent struct {
