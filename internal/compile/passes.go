@@ -62,7 +62,7 @@ var passes = []pass{
 	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
 	{name: "loop-flags", run: plain(loop.CarryFlagsAsWords)},
-	{name: "hide-negations", run: targeted(numeric.HideNegations)},
+	{name: "hide-narrow", run: targeted(numeric.HideNarrowPatterns)},
 	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 

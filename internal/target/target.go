@@ -86,6 +86,9 @@ type Target struct {
 	// FragileInt64 says that the driver miscompiles 64-bit integer arithmetic,
 	// although it moves such values and does atomics on them correctly.
 	FragileInt64 bool
+	// ImplicitRounding says that the driver rounds f32 and f64 to nearest even
+	// unasked, and miscompiles kernels that divide when it is asked to.
+	ImplicitRounding bool
 	// FoldsFloatZero says that the driver drops float arithmetic with an operand
 	// that it knows to be zero, as if there were no NaN, infinity or −0.
 	FoldsFloatZero bool

@@ -94,6 +94,10 @@ func (f *function) declareModes() {
 		mode(spv.ExecutionModeContractionOff)
 		return
 	}
+	rounded := []uint8{16, 32, 64}
+	if f.target.ImplicitRounding {
+		rounded = rounded[:1]
+	}
 	for _, control := range []struct {
 		capability   target.Capability
 		mode         uint32
@@ -101,7 +105,7 @@ func (f *function) declareModes() {
 		independence string // the feature without which a width cannot be set alone
 	}{
 		{target.SignedZeroInfNanPreserve, spv.ExecutionModeSignedZeroInfNanPreserve, []uint8{16, 32, 64}, ""},
-		{target.RoundingModeRTE, spv.ExecutionModeRoundingModeRTE, []uint8{16, 32, 64}, "roundingModeIndependenceAll"},
+		{target.RoundingModeRTE, spv.ExecutionModeRoundingModeRTE, rounded, "roundingModeIndependenceAll"},
 		// Subnormal f32 values slow down division and the transcendentals.
 		{target.DenormPreserve, spv.ExecutionModeDenormPreserve, []uint8{16, 64}, "denormBehaviorIndependenceAll"},
 	} {

@@ -64,7 +64,9 @@ func describe(info vkhost.Info) device.Info {
 		BindingBytes: min(limits.BindingBytes, limits.BufferBytes), MemoryBytes: limits.MemoryBytes,
 		BindingAlign: limits.BindingAlign, Timestamps: info.Has("timestamps"),
 	}
-	t.FragileInt64 = strings.HasPrefix(info.Driver, "NVIDIA")
+	if strings.HasPrefix(info.Driver, "NVIDIA") {
+		t.FragileInt64, t.ImplicitRounding = true, true
+	}
 	if strings.HasPrefix(info.Name, "llvmpipe") {
 		described.LoopLimit = lavapipeLoopLimit
 		// Mesa 22 takes an atomic's memory order for a control barrier, and abandons a

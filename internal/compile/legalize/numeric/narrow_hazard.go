@@ -5,10 +5,11 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// HideNegations keeps a Vulkan driver from seeing that an integer's low byte or half
-// is negated. NVIDIA's driver 580 negates after a sign extension that should come
-// second, and so makes 128 of the i8 −(−128).
-func HideNegations(k *core.Kernel, t *target.Target) error {
+// HideNarrowPatterns keeps a Vulkan driver from seeing the patterns on bytes and halves
+// that NVIDIA's driver 580 gets wrong. It negates, or takes the absolute value, after a
+// sign extension that should come second, and so makes 128 of the i8 −(−128); and it
+// misjudges whether a minimum or maximum equals its argument.
+func HideNarrowPatterns(k *core.Kernel, t *target.Target) error {
 	if t.Flavor != target.Vulkan {
 		return nil
 	}
@@ -16,6 +17,12 @@ func HideNegations(k *core.Kernel, t *target.Target) error {
 		for i, v := range op.Args {
 			if bits, ok := v.Const(); ok && negates(op.Code, i, uint8(bits)) {
 				op.Args[i] = hide(b, v, b.Kernel.Const(v.Type, bits^2))
+			}
+		}
+		switch op.Code {
+		case core.Abs, core.SMin, core.SMax, core.UMin, core.UMax:
+			if t := op.Result().Type; t.Bits < 32 {
+				return []*core.Value{b.Binary(core.Xor, b.Emit(op.Code, t, op.Args...), hide(b, b.Int(t, 0), b.Int(t, -1)))}, true
 			}
 		}
 		return nil, false
