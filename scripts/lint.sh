@@ -18,7 +18,10 @@ check env CGO_ENABLED=0 go build ./compiler ./internal/reference
 mapfile -t python < <(git ls-files '*.py')
 if ((${#python[@]} > 0)); then
 	check ruff check --no-cache "${python[@]}"
-	check mypy --cache-dir /dev/null --strict --ignore-missing-imports "${python[@]}"
+	# Folder by folder, since scripts in different folders may share a name.
+	for folder in $(dirname "${python[@]}" | sort -u); do
+		check mypy --cache-dir .tools/mypy-cache --strict --ignore-missing-imports --scripts-are-modules "$folder"/*.py
+	done
 fi
 
 mapfile -t shell < <(git ls-files '*.sh' '*.sbatch' .ci/run)
