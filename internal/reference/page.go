@@ -326,3 +326,12 @@ func (m *memory) traffic(sites []*site) (read, written int64) {
 	}
 	return read, written
 }
+
+// forgetReads drops the shadows that an Outcome has no use for.
+func (m *memory) forgetReads() {
+	m.seen = nil
+	for i := range m.pages {
+		p := &m.pages[i]
+		p.reads, p.others, p.sums = nil, nil, nil
+	}
+}

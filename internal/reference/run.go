@@ -307,6 +307,7 @@ func (r *launchRun) result(p *program) *Result {
 			result.outcomes[m.buffer] = &Outcome{run: r, sites: p.sites, memory: m}
 			read, written := m.traffic(p.sites)
 			result.Bytes += min(int64(float64(read<<m.shift)*scale), m.size) + min(int64(float64(written<<m.shift)*scale), m.size)
+			m.forgetReads()
 		}
 	}
 	for _, w := range r.workers {
