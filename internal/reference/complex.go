@@ -14,6 +14,10 @@ type complexFunc struct {
 	ulps float64
 	// angular functions inherit the error of sin, cos or atan2, and of exp.
 	angular bool
+	// phase, if set, returns the angle whose sine and cosine the function takes.
+	phase func(x, y complex128) float64
+	// slack is the further error of those, and of logarithms, that fastmath<afn> allows.
+	slack float64
 }
 
 // productUlps is the error of complex.mul, the one function that is linear in each part.
@@ -57,6 +61,17 @@ func complexSign(z complex128) complex128 {
 	return z
 }
 
+func realPart(z, _ complex128) float64 { return real(z) }
+
+func imagPart(z, _ complex128) float64 { return imag(z) }
+
+func powerPhase(x, y complex128) float64 {
+	if x == 0 {
+		return 0
+	}
+	return cmplx.Abs(y) * cmplx.Abs(cmplx.Log(x)) // which bounds the terms of the angle
+}
+
 var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexMul:   {eval: func(x, y complex128) complex128 { return x * y }, ulps: productUlps},
 	mlir.ComplexDiv:   {eval: func(x, y complex128) complex128 { return x / y }, ulps: 16},
@@ -64,17 +79,17 @@ var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexSign:  {eval: ofOne(complexSign), ulps: 32},
 	mlir.ComplexSqrt:  {eval: ofOne(cmplx.Sqrt), ulps: 64},
 	mlir.ComplexRsqrt: {eval: func(x, _ complex128) complex128 { return 1 / cmplx.Sqrt(x) }, ulps: 64},
-	mlir.ComplexExp:   {ofOne(cmplx.Exp), 64, true},
-	mlir.ComplexExpm1: {ofOne(complexExpm1), 64, true},
-	mlir.ComplexLog:   {ofOne(cmplx.Log), 64, true},
-	mlir.ComplexLog1p: {ofOne(complexLog1p), 64, true},
-	mlir.ComplexSin:   {ofOne(cmplx.Sin), 64, true},
-	mlir.ComplexCos:   {ofOne(cmplx.Cos), 64, true},
-	mlir.ComplexTanh:  {ofOne(complexTanh), 64, true},
-	mlir.ComplexTan:   {func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, 64, true},
-	mlir.ComplexPow:   {complexPow, 64, true},
-	mlir.ComplexPowI:  {complexPow, 64, true},
-	mlir.ComplexAtan2: {func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, 64, true},
+	mlir.ComplexExp:   {eval: ofOne(cmplx.Exp), ulps: 64, angular: true, phase: imagPart},
+	mlir.ComplexExpm1: {eval: ofOne(complexExpm1), ulps: 64, angular: true, phase: imagPart},
+	mlir.ComplexLog:   {eval: ofOne(cmplx.Log), ulps: 64, angular: true},
+	mlir.ComplexLog1p: {eval: ofOne(complexLog1p), ulps: 64, angular: true},
+	mlir.ComplexSin:   {eval: ofOne(cmplx.Sin), ulps: 64, angular: true, phase: realPart},
+	mlir.ComplexCos:   {eval: ofOne(cmplx.Cos), ulps: 64, angular: true, phase: realPart},
+	mlir.ComplexTanh:  {eval: ofOne(complexTanh), ulps: 64, angular: true, phase: imagPart},
+	mlir.ComplexTan:   {eval: func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, ulps: 64, angular: true, phase: realPart},
+	mlir.ComplexPow:   {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
+	mlir.ComplexPowI:  {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
+	mlir.ComplexAtan2: {eval: func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true},
 }
 
 func complexPow(x, y complex128) complex128 {
@@ -93,11 +108,18 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 	size := cmplx.Abs(r)
 	e := fn.ulps * f.ulp * size // each step may round to the type
 	if fn.angular {
-		e = fn.ulps * f.unit * (size + 1) // the 1 that log and expm1 cancel against
+		e = (fn.ulps*f.unit + fn.slack) * (size + 1) // the 1 that log and expm1 cancel against
 	}
 	if size > f.max/4 || fn.ulps > productUlps && (nearZero(f, args[0], args[1]) || nearZero(f, args[2], args[3])) {
 		return r, infinite // a step on the way may overflow, or be flushed
 	}
+	if fn.phase != nil {
+		angle := math.Abs(fn.phase(complex(args[0].v, args[1].v), complex(args[2].v, args[3].v)))
+		if libraryUlps*f.unit*angle+args[0].e+args[1].e+args[2].e+args[3].e > 0.5 {
+			return r, infinite // the angle may be any
+		}
+	}
+	own := e
 	// Move each part by its error. The steps of an angular function also round what they work on.
 	for i, x := range args {
 		if !finite(x.v) || math.Abs(x.v) > f.max/4 {
@@ -105,7 +127,7 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 		}
 		step := x.e
 		if fn.angular {
-			step += libraryUlps * f.unit * math.Abs(x.v)
+			step += libraryUlps*f.unit*math.Abs(x.v) + fn.slack*min(math.Abs(x.v), 1)
 		}
 		if x.v != 0 {
 			step += 4 * f.minNormal
@@ -115,6 +137,9 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 			below[i].v, above[i].v = x.v-step, x.v+step
 			e += 2 * max(cmplx.Abs(at(below)-r), cmplx.Abs(at(above)-r))
 		}
+	}
+	if fn.angular && e-own > (size+1)/2 {
+		return r, infinite // a pole or a cut is in reach, and the slope says nothing
 	}
 	if size != 0 {
 		e += 4 * f.minNormal
@@ -162,6 +187,9 @@ func (t *translator) compareComplex(predicate string, join *intOp) {
 
 func (t *translator) complexFunc(fn complexFunc, op *mlir.Op) {
 	f, results := t.partFormat(), make([]regID, t.size(op.Result().Type))
+	if op.HasFlag("fastmath", "afn") && f != double {
+		fn.slack = 0x1p-9
+	}
 	for part := range results {
 		t.code.flops += 3
 		results[part] = t.scalarOp(300, t.regsOf(op.Operands...), func(s []scalar) scalar {

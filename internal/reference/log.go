@@ -151,7 +151,7 @@ func showScalar(typ *mlir.Type, x scalar) string {
 		text = strconv.FormatInt(int64(x.bits), 10)
 	}
 	if x.err != 0 {
-		text += fmt.Sprintf(" ±%.2g", x.err)
+		text += " ±" + strings.TrimPrefix(fmt.Sprintf("%.2g", x.err), "+")
 	}
 	if x.mark != 0 {
 		text += " (" + Certainty(x.mark>>markKindShift).String() + ")"

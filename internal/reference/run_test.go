@@ -289,8 +289,16 @@ func TestStepsThatMayLeaveTheRange(t *testing.T) {
 		%re = complex.re %root : complex<f32>
 		memref.store %re, %ys[%c2] : !floats
 		%square = arith.mulf %huge, %tiny fastmath<reassoc> : f32
-		memref.store %square, %ys[%c4] : !floats`).run()
-	for i, want := range map[int]Certainty{0: Unbounded, 1: Certain, 2: Unbounded, 4: Unbounded} {
+		memref.store %square, %ys[%c4] : !floats
+		%far = complex.create %three, %huge : complex<f32>
+		%near = complex.create %huge, %three : complex<f32>
+		%spun = complex.exp %far : complex<f32>
+		%pole = complex.atan2 %far, %near : complex<f32>
+		%spun_re = complex.re %spun : complex<f32>
+		%pole_re = complex.re %pole : complex<f32>
+		affine.store %spun_re, %ys[5] : !floats
+		affine.store %pole_re, %ys[6] : !floats`).run()
+	for i, want := range map[int]Certainty{0: Unbounded, 1: Certain, 2: Unbounded, 4: Unbounded, 5: Unbounded, 6: Unbounded} {
 		assert.Equal(t, want, f.certainty("ys", i), i)
 	}
 }
