@@ -49,6 +49,7 @@ var passes = []pass{
 	{name: "atomics", run: targeted(memory.ExpandAtomics)},
 	{name: "fuse", run: targeted(spirv.Fuse), optional: true},
 	{name: "expand-math", run: targeted(numeric.ExpandMath)},
+	{name: "refine-doubles", run: targeted(numeric.RefineDoubles)},
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Packed elements are taken apart with integers of any width.
 	{name: "memory", run: targeted(memory.Legalize)},

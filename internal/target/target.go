@@ -86,9 +86,10 @@ type Target struct {
 	// FragileInt64 says that the driver miscompiles 64-bit integer arithmetic,
 	// although it moves such values and does atomics on them correctly.
 	FragileInt64 bool
-	// ImplicitRounding says that the driver rounds f32 and f64 to nearest even
-	// unasked, and miscompiles kernels that divide when it is asked to.
-	ImplicitRounding bool
+	// FragileDivision says that the driver miscompiles integer ops in a kernel that needs
+	// its precise division: any of f64, and of f32 if rounding to nearest even is asked
+	// for. It rounds so unasked, and its fma is fused.
+	FragileDivision bool
 	// FoldsFloatZero says that the driver drops float arithmetic with an operand
 	// that it knows to be zero, as if there were no NaN, infinity or −0.
 	FoldsFloatZero bool

@@ -95,7 +95,7 @@ func (f *function) declareModes() {
 		return
 	}
 	rounded := []uint8{16, 32, 64}
-	if f.target.ImplicitRounding {
+	if f.target.FragileDivision {
 		rounded = rounded[:1]
 	}
 	for _, control := range []struct {

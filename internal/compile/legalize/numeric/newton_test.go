@@ -1,0 +1,34 @@
+package numeric
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+func TestNewtonIsWithinOneULPAndKeepsExactResults(t *testing.T) {
+	d := generous
+	d.target = d.target.Clone()
+	d.target.FragileDivision = true
+	for code, types := range map[core.Code][]core.Type{core.FDiv: {core.F64, core.F64}, core.Sqrt: {core.F64}} {
+		run := d.op(t, core.Op{Code: code}, core.F64, types...)
+		for _, in := range operands(core.F64, code == core.FDiv, 3000) {
+			want, allowed := goFunctions[code](in[0], in[1]), 1.0
+			if isExact(code, in[0], in[1], want) {
+				allowed = 0
+			}
+			got := decode(core.F64, run(encode(core.F64, in[0]), encode(core.F64, in[1])))
+			require.LessOrEqual(t, errorULPs(core.F64, got, want), allowed, "%s %v: %v, want %v", code, in, got, want)
+		}
+	}
+}
+
+func isExact(code core.Code, x, y, result float64) bool {
+	if code == core.Sqrt {
+		y = result
+	}
+	return math.Abs(x) > 1e-290 && math.FMA(result, y, -x) == 0
+}
