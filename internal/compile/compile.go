@@ -116,7 +116,7 @@ func IndexBits(t *target.Target) int {
 
 func compileFor(t *target.Target, kernels []*mlir.Op, opts *Options) (*Result, error) {
 	gpuModule := kernels[0].Parent()
-	result := &Result{ABI: &abi.Module{Schema: abi.Schema, Name: gpuModule.SymName(), API: string(t.Flavor)}}
+	result := &Result{Target: t, ABI: &abi.Module{Schema: abi.Schema, Name: gpuModule.SymName(), API: string(t.Flavor)}}
 	indexBits := cmp.Or(opts.IndexBits, IndexBits(cmp.Or(opts.Device, t)))
 	var entries []spirv.Entry
 	for _, source := range kernels {

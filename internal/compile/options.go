@@ -77,6 +77,8 @@ type ArgFacts struct {
 type Result struct {
 	Words []uint32
 	ABI   *abi.Module
+	// Target is the environment that the binary was compiled against.
+	Target *target.Target
 	// Diagnostics are of the kinds diag.Warning and diag.Remark.
 	Diagnostics []*diag.Diagnostic
 	// Core is the text of the core IR as it went to the emitter.
