@@ -176,7 +176,7 @@ func TestKernelsAgreeWithTheirFormulasAndTheReference(t *testing.T) {
 			t.Run(fmt.Sprint(name, "/", n), func(t *testing.T) {
 				c, run := cases[name], &trial{T: t, random: rand.New(rand.NewPCG(1, 2)), folder: t.TempDir()}
 				want, saved := c.want(run, n), filepath.Join(run.folder, "saved.npy")
-				flags := append(run.flags, "--check", "full", "--verify-passes", "--save", c.output+"="+saved)
+				flags := slices.Concat(run.flags, []string{"--check", "full", "--verify-passes", "--save", c.output + "=" + saved})
 				report := session.Run(t.Context(), engine.Request{Source: source(t, name), Flags: flags, Small: true})
 				require.Equal(t, engine.Pass, report.Status, "%v %v", report.Err, report.Findings)
 				largest := max(slices.Max(want), -slices.Min(want))
