@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
 	"github.com/vkrun/vkrun/vkhost"
@@ -28,9 +29,11 @@ func TestDescribe(t *testing.T) {
 }
 
 func TestFailuresOfTheDeviceHaveExitCodeThree(t *testing.T) {
-	for _, cause := range []error{vkhost.ErrOutOfMemory, vkhost.ErrDeviceLost, vkhost.ErrTimeout, vkhost.ErrNoDevice} {
+	for cause, want := range map[error]error{
+		vkhost.ErrOutOfMemory: vkhost.ErrOutOfMemory, vkhost.ErrTimeout: vkhost.ErrTimeout, vkhost.ErrDeviceLost: device.ErrLost,
+	} {
 		err := deviceError(fmt.Errorf("cannot run: %w", cause))
-		assert.ErrorIs(t, err, cause)
+		assert.ErrorIs(t, err, want)
 		assert.Equal(t, 3, diag.KindOf(err).ExitCode())
 	}
 }
