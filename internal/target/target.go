@@ -86,10 +86,11 @@ type Target struct {
 	// FragileInt64 says that the driver miscompiles 64-bit integer arithmetic,
 	// although it moves such values and does atomics on them correctly.
 	FragileInt64 bool
-	// FragileDivision says that the driver miscompiles integer ops in a kernel that needs
-	// its precise division: any of f64, and of f32 if rounding to nearest even is asked
-	// for. It rounds so unasked, and its fma is fused.
-	FragileDivision bool
+	// FragileRoutines says that the driver miscompiles integer ops in a kernel that
+	// needs one of its routines: for f64 division, square root or widening, or for f32
+	// division if rounding to nearest even is asked for. It rounds so unasked, and its
+	// fma is fused.
+	FragileRoutines bool
 	// FoldsFloatZero says that the driver drops float arithmetic with an operand
 	// that it knows to be zero, as if there were no NaN, infinity or −0.
 	FoldsFloatZero bool

@@ -95,7 +95,7 @@ func (f *function) declareModes() {
 		return
 	}
 	rounded := []uint8{16, 32, 64}
-	if f.target.FragileDivision {
+	if f.target.FragileRoutines {
 		rounded = rounded[:1]
 	}
 	for _, control := range []struct {

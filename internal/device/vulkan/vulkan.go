@@ -65,7 +65,7 @@ func describe(info vkhost.Info) device.Info {
 		BindingAlign: limits.BindingAlign, Timestamps: info.Has("timestamps"),
 	}
 	if strings.HasPrefix(info.Driver, "NVIDIA") {
-		t.FragileInt64, t.FragileDivision = true, true
+		t.FragileInt64, t.FragileRoutines = true, true
 	}
 	if strings.HasPrefix(info.Name, "llvmpipe") {
 		described.LoopLimit = lavapipeLoopLimit

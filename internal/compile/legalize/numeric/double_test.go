@@ -9,10 +9,15 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
-func TestNewtonIsWithinOneULPAndKeepsExactResults(t *testing.T) {
+func fragile() driver {
 	d := generous
 	d.target = d.target.Clone()
-	d.target.FragileDivision = true
+	d.target.FragileRoutines = true
+	return d
+}
+
+func TestNewtonIsWithinOneULPAndKeepsExactResults(t *testing.T) {
+	d := fragile()
 	for code, types := range map[core.Code][]core.Type{core.FDiv: {core.F64, core.F64}, core.Sqrt: {core.F64}} {
 		run := d.op(t, core.Op{Code: code}, core.F64, types...)
 		for _, in := range operands(core.F64, code == core.FDiv, 3000) {
@@ -31,4 +36,11 @@ func isExact(code core.Code, x, y, result float64) bool {
 		y = result
 	}
 	return math.Abs(x) > 1e-290 && math.FMA(result, y, -x) == 0
+}
+
+func TestSinglesWidenExactly(t *testing.T) {
+	run := fragile().op(t, core.Op{Code: core.FConvert}, core.F64, core.F32)
+	for _, in := range operands(core.F32, false, 3000) {
+		require.Zero(t, errorULPs(core.F64, decode(core.F64, run(encode(core.F32, in[0]))), in[0]), "%v", in[0])
+	}
 }

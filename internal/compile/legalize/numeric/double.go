@@ -5,23 +5,45 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// RefineDoubles replaces the division and the square root of f64 with Newton's
-// iteration, on a target with FragileDivision. It follows [ExpandMath].
+// RefineDoubles spells out the f64 ops for which a target with FragileRoutines would call
+// a routine: division, square root and widening from f32. It follows [ExpandMath].
 func RefineDoubles(k *core.Kernel, t *target.Target) error {
-	if !t.FragileDivision {
+	if !t.FragileRoutines {
 		return nil
 	}
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		if op.Code != core.FDiv && op.Code != core.Sqrt || op.Result().Type != core.F64 {
+		if len(op.Results) != 1 || op.Result().Type != core.F64 {
 			return nil, false
 		}
-		args := wrap(b, op.Args)
-		if op.Code == core.FDiv {
+		switch args := wrap(b, op.Args); op.Code {
+		case core.FDiv:
 			return unwrap(newtonQuotient(args[0], args[1])), true
+		case core.Sqrt:
+			return unwrap(newtonRoot(args[0])), true
+		case core.FConvert:
+			return unwrap(widenSingle(args[0])), true
 		}
-		return unwrap(newtonRoot(args[0])), true
+		return nil, false
 	})
 	return nil
+}
+
+// widenNormal converts an f32 that is positive and normal to f64.
+func widenNormal(x value) value {
+	from, to := binary32, binary64
+	shift := from.topShift() - to.topShift()
+	return join(core.F64, x.bits().shl(32-shift), x.bits().shr(shift).add((to.bias-from.bias)<<to.topShift()))
+}
+
+// widenSingle converts any f32 to f64.
+func widenSingle(x value) value {
+	from := binary32
+	magnitude := x.bits().and(signBit(core.F32) - 1)
+	wide := widenNormal(magnitude.bitcast(core.F32))
+	subnormal := magnitude.emit(core.SToF, core.F64).mul(powerOfTwo(2 - from.bias - from.digits))
+	wide = wide.except(magnitude.lt(1<<from.topShift()), subnormal).
+		except(magnitude.eq(from.infinity()), infinity).except(magnitude.gt(from.infinity()), nan)
+	return wide.withTop(wide.top().or(x.bits().xor(magnitude)))
 }
 
 // isOrdinary is false for zeros, infinities and NaN.
@@ -33,7 +55,7 @@ func isOrdinary(x value) value { return x.abs().gt(0).and(x.abs().lt(infinity)) 
 func newtonQuotient(x, y value) value {
 	top, bottom := factor(x.abs()), factor(y.abs())
 	single := reformat(bottom.m, core.F32)
-	inverse := reformat(single.like(1).div(single), core.F64)
+	inverse := widenNormal(single.like(1).div(single))
 	for range 2 {
 		inverse = inverse.mulAdd(bottom.m.neg().mulAdd(inverse, 1), inverse)
 	}
@@ -52,7 +74,7 @@ func newtonRoot(x value) value {
 	f := factor(x)
 	half := f.k.ashr(1)
 	m := f.m.mul(binary64.twoTo(f.k.sub(half.shl(1))))
-	inverse := reformat(reformat(m, core.F32).op(core.Rsqrt), core.F64)
+	inverse := widenNormal(reformat(m, core.F32).op(core.Rsqrt))
 	for range 2 {
 		inverse = inverse.mul(0.5).mulAdd(m.mul(inverse).neg().mulAdd(inverse, 1), inverse)
 	}
