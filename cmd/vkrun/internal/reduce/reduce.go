@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"time"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -24,8 +25,10 @@ type Reducer struct {
 	// Progress, if set, is called after each of them.
 	Progress func()
 
-	run   trial.Runner
-	tried map[[sha256.Size]byte]bool
+	run trial.Runner
+	// patience is a --timeout for candidates, some of which an edit has made endless.
+	patience []string
+	tried    map[[sha256.Size]byte]bool
 	// tidy is set once it is known that dead code plays no part in the failure.
 	tidy bool
 	// traced holds the values that an invocation that goes wrong computes, by name.
@@ -35,8 +38,13 @@ type Reducer struct {
 
 // New runs a test for the first time. The caller decides whether Result is worth reducing.
 func New(ctx context.Context, test *Test, run trial.Runner) (*Reducer, error) {
+	start := time.Now()
 	result, err := run(ctx, test.source(), test.Outside)
-	return &Reducer{Best: test, Result: result, run: run, tried: map[[sha256.Size]byte]bool{}}, err
+	r := &Reducer{Best: test, Result: result, run: run, tried: map[[sha256.Size]byte]bool{}}
+	if result.Outcome != trial.Timeout {
+		r.patience = []string{"--timeout", (time.Second + 3*time.Since(start)).String()}
+	}
+	return r, err
 }
 
 // Reduce goes on until no edit helps. If ctx ends first, it returns that error, and Best is still good.
@@ -83,7 +91,7 @@ func (r *Reducer) try(ctx context.Context, edit func(*Test) bool) bool {
 	}
 	r.tried[key] = true
 	var result trial.Result
-	result, r.err = r.run(ctx, src, candidate.Outside)
+	result, r.err = r.run(ctx, src, slices.Concat(candidate.Outside, r.patience))
 	same := r.err == nil && result.Same(r.Result)
 	if r.Runs++; same {
 		r.Best, r.Result = candidate, result

@@ -63,3 +63,20 @@ func TestFlagsGoIntoTheFile(t *testing.T) {
 	assert.True(t, program.Options.VerifyPasses)
 	assert.Contains(t, test.Text(), "-O2\n// vkrun: --arg 0=1,2\nmodule {\n  func.func @f() attributes {n = 4 : i64}")
 }
+
+func TestCandidatesGetLittleTime(t *testing.T) {
+	kernel := generate.New(0, generate.Options{Size: 2})
+	test, err := Load(engine.Source{Name: "kernel", Text: kernel.Text}, kernel.Flags)
+	require.NoError(t, err)
+	var last []string
+	r, err := New(t.Context(), test, func(_ context.Context, _ engine.Source, flags []string) (trial.Result, error) {
+		last = flags
+		return trial.Result{Outcome: trial.Mismatch}, nil
+	})
+	require.NoError(t, err)
+	require.NoError(t, r.Reduce(t.Context()))
+	program, err := engine.Resolve(r.Best.source(), last, false)
+	require.NoError(t, err)
+	assert.Less(t, program.Options.Timeout, engine.DefaultTimeout)
+	assert.Empty(t, r.Best.Outside, "the result does not keep that bound")
+}
