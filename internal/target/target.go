@@ -83,8 +83,8 @@ type Target struct {
 	// FragileLoopResults says that the driver loses what an invocation loaded in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool
-	// FragileInt64 says that the driver miscompiles 64-bit integer arithmetic,
-	// although it moves such values and does atomics on them correctly.
+	// FragileInt64 says that the driver miscompiles code with 64-bit integers,
+	// which are then kept for atomics alone.
 	FragileInt64 bool
 	// FragileRoutines says that the driver miscompiles integer ops in a kernel that
 	// needs one of its routines: for f64 division, square root or widening, or for f32

@@ -21,6 +21,12 @@ const (
 // of types that it can store, and outside buffers of the memory's one type.
 func Legalize(k *core.Kernel, t *target.Target) error {
 	l := legalizer{target: t, uses: usesOf(k), throughWords: map[*core.Memory]bool{}, parts: parts{}}
+	l.wideAtomics = map[*core.Memory]bool{}
+	k.Body.Walk(func(op *core.Op) {
+		if op.Code.IsAtomic() && op.Result().Type == core.I64 {
+			l.wideAtomics[op.Mem] = true
+		}
+	})
 	for _, m := range k.Memories {
 		if isBuffer(m) {
 			l.throughWords[m] = l.needsWords(m)
@@ -38,7 +44,9 @@ type legalizer struct {
 	// throughWords holds the buffers whose narrow elements are reached only through
 	// words, because atomics touch the words around them.
 	throughWords map[*core.Memory]bool
-	parts        parts
+	// wideAtomics holds the memories that have 64-bit integer atomics.
+	wideAtomics map[*core.Memory]bool
+	parts       parts
 }
 
 func (l *legalizer) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
@@ -94,7 +102,7 @@ func (l *legalizer) storable(m *core.Memory, t core.Type) bool {
 	case core.F16:
 		return has(target.Float16)
 	case core.I64:
-		return has(target.Int64)
+		return has(target.Int64) && (!l.target.FragileInt64 || l.wideAtomics[m])
 	}
 	return t == core.I32 || t == core.F32 || t == core.F64
 }
