@@ -76,7 +76,8 @@ func (s *simplifier) resize(code core.Code, x *core.Value, to core.Type) *core.V
 	if def := x.Def; code == core.Trunc && def != nil && (def.Code == core.ZExt || def.Code == core.SExt) && def.Args[0].Type == to {
 		return def.Args[0]
 	}
-	if base, offset := splitOffset(x); offset != 0 && to != core.Bool && (code == core.Trunc || code == core.ZExt && s.noCarry(base, offset)) {
+	// A narrower type may be one that the target can only store, and not add.
+	if base, offset := splitOffset(x); offset != 0 && to.Bits >= 32 && (code == core.Trunc || code == core.ZExt && s.noCarry(base, offset)) {
 		return s.binary(core.Add, s.emit(code, to, base), s.Kernel.Const(to, offset))
 	}
 	return nil

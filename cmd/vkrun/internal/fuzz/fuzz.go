@@ -54,6 +54,10 @@ var hideable = [][]string{
 	{"CooperativeMatrixKHR"},
 }
 
+func namesHideable(message string) bool {
+	return slices.ContainsFunc(slices.Concat(hideable...), func(name string) bool { return strings.Contains(message, "capability "+name+",") })
+}
+
 // kernelTimeout is far more than any generated kernel needs.
 const kernelTimeout = "30s"
 
@@ -126,6 +130,9 @@ func (c *campaign) try(ctx context.Context, run trial.Runner, seed uint64) error
 	result, err := run(ctx, src, flags)
 	if err != nil {
 		return err
+	}
+	if result.Outcome == trial.Lacking && c.Vary && namesHideable(result.Cause) {
+		result.Outcome = trial.Refused // the compiler should have made up for it
 	}
 	if !c.count(result) {
 		return nil

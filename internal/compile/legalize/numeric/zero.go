@@ -22,6 +22,14 @@ func HideZeros(k *core.Kernel, t *target.Target) error {
 		return def != nil && (foldsZero(def) || def.Code == core.ReadParam || def.Code == core.Load && !written[def.Mem] && def.Mem.Space != core.Constant)
 	}
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		if op.Code == core.Select || op.Code == core.MinNum || op.Code == core.MaxNum {
+			// The driver's patterns for these take the constant −0 for +0.
+			for i, v := range op.Args {
+				if v.Type.IsFloat() && v.IsConst() && !safe(v) {
+					op.Args[i] = hide(b, v, b.Float(v.Type, hiddenAlternative))
+				}
+			}
+		}
 		if !foldsZero(op) {
 			return nil, false
 		}
