@@ -54,8 +54,16 @@ var hideable = [][]string{
 	{"CooperativeMatrixKHR"},
 }
 
-func namesHideable(message string) bool {
-	return slices.ContainsFunc(slices.Concat(hideable...), func(name string) bool { return strings.Contains(message, "capability "+name+",") })
+// strict takes the lack of a hideable capability for a failure of the compiler, and not for a reason to skip.
+func strict(run trial.Runner) trial.Runner {
+	return func(ctx context.Context, src engine.Source, flags []string) (trial.Result, error) {
+		result, err := run(ctx, src, flags)
+		named := func(name string) bool { return strings.Contains(result.Cause, "capability "+name+",") }
+		if result.Outcome == trial.Lacking && slices.ContainsFunc(slices.Concat(hideable...), named) {
+			result.Outcome = trial.Refused
+		}
+		return result, err
+	}
 }
 
 // kernelTimeout is far more than any generated kernel needs.
@@ -98,6 +106,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	c := &campaign{Options: opts, start: time.Now(), report: newReport(opts)}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, run := range opts.Runners {
+		if opts.Vary {
+			run = strict(run)
+		}
 		group.Go(func() error {
 			for seed, ok := c.nextSeed(); ok; seed, ok = c.nextSeed() {
 				if err := c.try(ctx, run, seed); err != nil {
@@ -130,9 +141,6 @@ func (c *campaign) try(ctx context.Context, run trial.Runner, seed uint64) error
 	result, err := run(ctx, src, flags)
 	if err != nil {
 		return err
-	}
-	if result.Outcome == trial.Lacking && c.Vary && namesHideable(result.Cause) {
-		result.Outcome = trial.Refused // the compiler should have made up for it
 	}
 	if !c.count(result) {
 		return nil
