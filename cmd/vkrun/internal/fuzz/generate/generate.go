@@ -97,6 +97,8 @@ type function struct {
 	// pool holds the values in scope, and memories the memory that this invocation alone uses.
 	pool     []*value
 	memories []view
+	// variable, if not nil, is private memory that blocks update at constant indices, so that it can become registers.
+	variable *value
 	depth    int
 	// can is what statements may need here.
 	can need
@@ -112,8 +114,16 @@ func New(seed uint64, opts Options) Kernel {
 	g.chooseStatements(opts)
 	g.chooseLaunch(opts)
 	g.scope(func() {
+		if g.has("memory") {
+			g.declareVariable()
+		}
 		for g.budget > 0 {
 			g.statement()
+		}
+		if g.variable != nil {
+			for i := range int64(variableSize) {
+				g.define(mlir.I32, "memref.load %s[%s] : %s", g.variable, g.index(i), g.variable.typ)
+			}
 		}
 	})
 	text := g.module()
@@ -182,6 +192,9 @@ func (g *generator) block(diverges bool, args []*value, types []*mlir.Type) (res
 	}
 	g.scope(func() {
 		g.pool = append(g.pool, args...)
+		if g.variable != nil && !g.chance(3) {
+			g.updateVariable()
+		}
 		for n := g.between(1, 3); n > 0 && (g.budget > 0 || n == 1); n-- {
 			g.statement()
 		}

@@ -49,6 +49,24 @@ func (g *generator) loadOrStore() {
 	}
 }
 
+const variableSize = 2
+
+func (g *generator) declareVariable() {
+	t := mlir.MemRefType([]int64{variableSize}, mlir.I32, nil, nil)
+	g.variable = g.temp(t, "memref.alloca() : %s", t)
+	for i := range int64(variableSize) {
+		g.line("memref.store %s, %s[%s] : %s", g.get(mlir.I32), g.variable, g.index(i), t)
+	}
+}
+
+// updateVariable leaves a trace of the path taken.
+func (g *generator) updateVariable() {
+	v := g.variable
+	old := g.temp(mlir.I32, "memref.load %s[%s] : %s", v, g.index(g.Int64N(variableSize)), v.typ)
+	mixed := g.arith("addi", g.arith("muli", old, g.constant(mlir.I32, 5)), g.constant(mlir.I32, g.size(100)))
+	g.line("memref.store %s, %s[%s] : %s", mixed, v, g.index(g.Int64N(variableSize)), v.typ)
+}
+
 // table reads a constant tensor or global.
 func (g *generator) table() {
 	elem, shape := g.storableType(), pick(g, []int64{5}, []int64{2, 3})
