@@ -63,7 +63,7 @@ var passes = []pass{
 	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
 	{name: "loop-flags", run: plain(loop.CarryFlagsAsWords)},
-	{name: "hide-narrow", run: targeted(numeric.HideNarrowPatterns)},
+	{name: "hide-patterns", run: targeted(numeric.HidePatterns)},
 	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 

@@ -5,11 +5,11 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// HideNarrowPatterns keeps a Vulkan driver from seeing the patterns on bytes and halves
-// that NVIDIA's driver 580 gets wrong. It moves a negation or an absolute value past a
-// sign extension, and so makes 128 of the i8 −(−128); and it misjudges whether a minimum
-// or maximum equals its argument.
-func HideNarrowPatterns(k *core.Kernel, t *target.Target) error {
+// HidePatterns keeps a Vulkan driver from seeing the integer patterns that NVIDIA's driver
+// 580 gets wrong. It moves a negation or an absolute value past a sign extension, and so
+// makes 128 of the i8 −(−128); it misjudges whether a narrow minimum or maximum equals its
+// argument; and it can miscompute sums with carries of the high halves of products.
+func HidePatterns(k *core.Kernel, t *target.Target) error {
 	if t.Flavor != target.Vulkan {
 		return nil
 	}
@@ -26,8 +26,8 @@ func HideNarrowPatterns(k *core.Kernel, t *target.Target) error {
 			if amount := op.Args[1]; op.Args[0].Type == core.I32 && (amount.Is(16) || amount.Is(24)) {
 				op.Args[0] = disguise(b, op.Args[0])
 			}
-		case core.SMin, core.SMax, core.UMin, core.UMax:
-			if t := op.Result().Type; t.Bits < 32 {
+		case core.SMin, core.SMax, core.UMin, core.UMax, core.UMulHigh:
+			if t := op.Result().Type; t.Bits < 32 || op.Code == core.UMulHigh {
 				return []*core.Value{disguise(b, b.Emit(op.Code, t, op.Args...))}, true
 			}
 		}
