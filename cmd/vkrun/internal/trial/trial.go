@@ -35,7 +35,7 @@ const (
 // Result is what a run found.
 type Result struct {
 	Outcome Outcome
-	// Cause is the kind of fault, or the error without its names and numbers.
+	// Cause is the kind of fault, what is lacking, or the error without its names and numbers.
 	Cause string
 	// Detail is the report as vkrun run would print it.
 	Detail string
@@ -149,7 +149,7 @@ func outcome(run *engine.Report) (Outcome, string) {
 	case run.DeviceFailed || run.Err.Kind == diag.Internal:
 		return Crash, gist(run.Err.Message)
 	case run.Err.Kind == diag.Device:
-		return Lacking, gist(run.Err.Message)
+		return Lacking, run.Err.Message
 	}
 	return Refused, gist(run.Err.Message)
 }
