@@ -91,6 +91,9 @@ type Target struct {
 	// division if rounding to nearest even is asked for. It rounds so unasked, and its
 	// fma is fused.
 	FragileRoutines bool
+	// MiscomparesWidened says that the driver gets signed comparisons of a constant
+	// with an i32 that was extended to i64 wrong.
+	MiscomparesWidened bool
 	// FoldsFloatZero says that the driver drops float arithmetic with an operand
 	// that it knows to be zero, as if there were no NaN, infinity or −0.
 	FoldsFloatZero bool

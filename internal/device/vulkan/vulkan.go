@@ -77,6 +77,7 @@ func describe(info vkhost.Info) device.Info {
 		t.OrderedAtomics = err != nil || release < 25
 		// The same releases lose values that invocations take out of a loop at different turns.
 		t.FragileLoopResults = t.OrderedAtomics
+		t.MiscomparesWidened = t.OrderedAtomics
 		t.FoldsFloatZero = true // from Mesa 25 on, only in divisions
 	}
 	return described

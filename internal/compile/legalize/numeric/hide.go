@@ -9,6 +9,7 @@ import (
 // 580 gets wrong. It moves a negation or an absolute value past a sign extension, and so
 // makes 128 of the i8 −(−128); it misjudges whether a narrow minimum or maximum equals its
 // argument; and it can miscompute sums with carries of the high halves of products.
+// It does the same for a target with MiscomparesWidened.
 func HidePatterns(k *core.Kernel, t *target.Target) error {
 	if t.Flavor != target.Vulkan {
 		return nil
@@ -22,6 +23,10 @@ func HidePatterns(k *core.Kernel, t *target.Target) error {
 			}
 		}
 		switch op.Code {
+		case core.SExt:
+			if t.MiscomparesWidened && op.Args[0].Type == core.I32 {
+				return []*core.Value{disguise(b, b.Emit(core.SExt, op.Result().Type, op.Args...))}, true
+			}
 		case core.AShr: // the second half of a sign extension within a word
 			if amount := op.Args[1]; op.Args[0].Type == core.I32 && (amount.Is(16) || amount.Is(24)) {
 				op.Args[0] = disguise(b, op.Args[0])
