@@ -64,8 +64,8 @@ func tooLarge(name string) error {
 	return fmt.Errorf("%s is larger than the limit of %d MiB for a source: pass large data with --arg N=@FILE.npy", name, MaxBytes>>20)
 }
 
-// binaryFormats are the files that people pass by mistake, by their first bytes.
-var binaryFormats = []struct{ magic, is string }{
+// otherFormats are the files that people pass by mistake, by their first bytes.
+var otherFormats = []struct{ magic, is string }{
 	{"ML\xefR", "MLIR bytecode, and vkrun reads MLIR text: convert it with: mlir-opt FILE -o kernel.mlir"},
 	{"\x03\x02\x23\x07", isSPIRV},
 	{"\x07\x23\x02\x03", isSPIRV},
@@ -73,7 +73,13 @@ var binaryFormats = []struct{ magic, is string }{
 	{"BC\xc0\xde", "LLVM bitcode, not MLIR text: vkrun starts from MLIR's gpu dialect"},
 	{"\x7fELF", "an executable or an object file, not MLIR text"},
 	{"\x1f\x8b", "compressed with gzip: run it with: gzip -dc FILE | vkrun -"},
+	{"; SPIR-V", "SPIR-V assembly, not MLIR text: assemble it with spirv-as, and pass the binary with --spirv"},
+	{"#version ", "GLSL, not MLIR text: compile it with glslang -V, and pass the binary with --spirv"},
+	{"\xff\xfe\x00\x00", isUTF32},
+	{"\x00\x00\xfe\xff", isUTF32},
 }
+
+const isUTF32 = "encoded as UTF-32: save it as UTF-8"
 
 const isSPIRV = "a SPIR-V binary, not MLIR text: check it against the kernel's source with: vkrun kernel.mlir --spirv FILE"
 
@@ -84,7 +90,7 @@ func Decode(name string, data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", tooLarge(name)
 	}
-	for _, format := range binaryFormats {
+	for _, format := range otherFormats {
 		if bytes.HasPrefix(data, []byte(format.magic)) {
 			return "", fmt.Errorf("%s is %s", name, strings.ReplaceAll(format.is, "FILE", Quote(name)))
 		}
@@ -102,7 +108,24 @@ func Decode(name string, data []byte) (string, error) {
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	}
-	return text, nil
+	// Files that were joined keep their marks, and copy on Windows ends them with Ctrl-Z.
+	text = strings.TrimSuffix(strings.ReplaceAll(text, "\n\ufeff", "\n"), "\x1a")
+	return plainIndents(text), nil
+}
+
+// plainIndents replaces the no-break spaces with which web pages indent code.
+func plainIndents(text string) string {
+	const noBreak = "\u00a0"
+	if !strings.Contains(text, noBreak) {
+		return text
+	}
+	var plain strings.Builder
+	for line := range strings.Lines(text) {
+		code := strings.TrimLeft(line, " \t"+noBreak)
+		plain.WriteString(strings.ReplaceAll(line[:len(line)-len(code)], noBreak, " "))
+		plain.WriteString(code)
+	}
+	return plain.String()
 }
 
 // utf16Order recognizes UTF-16 by its mark, or by a first character in ASCII.

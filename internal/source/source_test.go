@@ -28,6 +28,7 @@ func TestDecodeTakesFilesAsSaved(t *testing.T) {
 		"crlf":           crlf,
 		"cr":             strings.ReplaceAll(want, "\n", "\r"),
 		"mark":           "\ufeff" + want,
+		"joined":         "\ufeff" + strings.Replace(crlf, "\n", "\n\ufeff", 1) + "\x1a",
 		"latin-1":        strings.ReplaceAll(want, "é", "\xe9"),
 		"powershell":     encodeUTF16("\ufeff"+crlf, binary.LittleEndian),
 		"utf-16be":       encodeUTF16("\ufeff"+want, binary.BigEndian),
@@ -39,12 +40,21 @@ func TestDecodeTakesFilesAsSaved(t *testing.T) {
 	}
 }
 
+func TestDecodeTakesIndentsFromWebPages(t *testing.T) {
+	got, err := Decode("pasted", []byte("{\n\u00a0 \u00a0\"a\u00a0b\"\n"))
+	require.NoError(t, err)
+	assert.Equal(t, "{\n   \"a\u00a0b\"\n", got)
+}
+
 func TestDecodeNamesBinaries(t *testing.T) {
 	for data, want := range map[string]string{
-		"ML\xefR\x0d":          "MLIR bytecode",
-		"\x03\x02\x23\x07\x00": "--spirv 'a b'",
-		"\x93NUMPY\x01":        "NumPy",
-		"abc\x00def":           "binary file",
+		"ML\xefR\x0d":                   "MLIR bytecode",
+		"\x03\x02\x23\x07\x00":          "--spirv 'a b'",
+		"\x93NUMPY\x01":                 "NumPy",
+		"; SPIR-V\n":                    "spirv-as",
+		"#version 450\n":                "GLSL",
+		"\xff\xfe\x00\x00/\x00\x00\x00": "UTF-32",
+		"abc\x00def":                    "binary file",
 	} {
 		_, err := Decode("a b", []byte(data))
 		assert.ErrorContains(t, err, want)
