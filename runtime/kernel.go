@@ -24,7 +24,7 @@ type Launch struct {
 	Grid, Block [3]int
 	// Check first runs the kernel in the reference, which looks for faults, and then
 	// compares the device's results with it. A large launch is checked on a sample
-	// of its workgroups.
+	// of its workgroups; Result.Checked gives the share.
 	Check bool
 }
 
@@ -34,6 +34,8 @@ type Result struct {
 	Time time.Duration
 	// Output is what gpu.printf and failed assertions printed.
 	Output string
+	// Checked is the share of the workgroups that the reference ran, from 0 to 1.
+	Checked float64
 }
 
 // Run launches the kernel with one value for each of its arguments, and returns
@@ -66,6 +68,9 @@ func (k *Kernel) Run(ctx context.Context, launch Launch, args ...any) (result Re
 		result = Result{Time: report.Total.Device, Output: report.Stdout}
 		if report.Err != nil {
 			return report.Err
+		}
+		for _, l := range report.Launches {
+			result.Checked = float64(l.Checked) / float64(max(l.Workgroups, 1))
 		}
 		if err := memory.writeBack(ctx); err != nil {
 			return err

@@ -58,6 +58,15 @@ func TestBuffersKeepTheirContents(t *testing.T) {
 	})
 }
 
+func TestResultStatesTheShareChecked(t *testing.T) {
+	kernel := load(t, open(t, ""), saxpy)
+	for check, want := range map[bool]float64{false: 0, true: 1} {
+		result, err := kernel.Run(t.Context(), runtime.Launch{Grid: [3]int{2}, Check: check}, 2, []float32{1, 2}, []float32{3, 4})
+		require.NoError(t, err)
+		assert.InDelta(t, want, result.Checked, 0)
+	}
+}
+
 func TestShapesTypesAndOutput(t *testing.T) {
 	const source = `gpu.module @m { gpu.func @k(%in: memref<?x?xindex>, %on: i1, %v: vector<2xi8>, %out: memref<?x?xi1>) kernel {
 	  %row = gpu.thread_id y
