@@ -99,7 +99,8 @@ func (l *launcher) parseArguments() ([]argument, error) {
 	if err := each("print", o.Prints, func(arg *argument, _ Assignment) error { arg.print = true; return nil }); err != nil {
 		return nil, err
 	}
-	if err := each("save", o.Saves, (*argument).addSave); err != nil {
+	taken := map[string]string{absolute(l.request.Source.Name): "the source"}
+	if err := each("save", o.Saves, func(arg *argument, a Assignment) error { return arg.addSave(a, taken) }); err != nil {
 		return nil, err
 	}
 	return args, each("expect", o.Expects, func(arg *argument, a Assignment) error {
@@ -159,7 +160,8 @@ func pointee(fn *mlir.Op, pointer *mlir.Value, derived map[*mlir.Value]bool) *ml
 }
 
 // addSave refuses a path that cannot be written now, and not after a long run.
-func (arg *argument) addSave(a Assignment) error {
+// It must not be among those that are taken, which it joins.
+func (arg *argument) addSave(a Assignment, taken map[string]string) error {
 	path := strings.TrimPrefix(a.Value, "@")
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return fmt.Errorf("there is no folder %s", filepath.Dir(path))
@@ -167,8 +169,23 @@ func (arg *argument) addSave(a Assignment) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder: name a file in it", path)
 	}
+	if holder, ok := taken[absolute(path)]; ok && path != os.DevNull {
+		return fmt.Errorf("this would overwrite %s: name another file", holder)
+	}
+	taken[absolute(path)] = "the file for " + nameOf(arg.param)
 	arg.saves = append(arg.saves, path)
 	return nil
+}
+
+// absolute returns the one name of a file, as far as that can be found.
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		path = full
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }
 
 // buildArguments puts the values in memory, once it is known that they fit the device.
@@ -184,7 +201,7 @@ func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the arguments take %s, and the limit for all together is %s",
 			bind.FormatBytes(total), bind.FormatBytes(maxArgumentBytes))
 	}
-	if err := checkHostMemory(total); err != nil {
+	if err := reserveLarge("making the arguments", total); err != nil {
 		return nil, err
 	}
 	var values []reference.Value
@@ -196,20 +213,6 @@ func (l *launcher) buildArguments(args []argument) ([]reference.Value, error) {
 		l.report.Args, values = append(l.report.Args, built), append(values, built.Value)
 	}
 	return values, nil
-}
-
-// checkHostMemory refuses arguments that cannot fit, since a Go program that runs
-// out of memory crashes. A run holds them about twice: as given, and as expected.
-func checkHostMemory(bytes int64) error {
-	const surelyFits = 64 << 20
-	if bytes <= surelyFits {
-		return nil
-	}
-	if limit := hostMemory(); limit > 0 && 2*bytes > limit {
-		return diag.Errorf(diag.Pos{}, diag.Device, "out of memory: the arguments take %s, a run needs twice that, and this process may have %s",
-			bind.FormatBytes(bytes), bind.FormatBytes(limit)).Hint("use smaller buffers")
-	}
-	return nil
 }
 
 // finishArguments carries out --expect and --save.

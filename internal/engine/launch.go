@@ -100,7 +100,7 @@ func (l *launcher) launch(ctx context.Context, site *mlir.Op, launch reference.L
 
 // runReference interprets a launch in place, and enters what it found.
 func (l *launcher) runReference(ctx context.Context, record *Launch, launch reference.Launch, options reference.Options) (*reference.Result, error) {
-	options.Seed, options.Progress = l.options.Seed, l.request.Progress
+	options.Seed, options.Progress, options.Reserve = l.options.Seed, l.request.Progress, reserveLarge
 	if id := l.options.Trace; id != nil && l.traced < reference.MaxTraceLines {
 		if record.Site == nil || record.has(*id) {
 			options.Trace = new(id.ints())
@@ -166,8 +166,13 @@ func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch re
 
 	// The reference works on copies of what the kernel may write.
 	want, outputs := map[*reference.Buffer]*reference.Buffer{}, map[*reference.Buffer]bool{}
+	var outputBytes int64
 	for _, o := range operands {
 		if b := o.view.Buffer; o.written && !outputs[b] {
+			if err := reserveLarge("the reference's copy of "+o.name, int64(len(b.Data))); err != nil {
+				return err
+			}
+			outputBytes += int64(len(b.Data))
 			want[b], outputs[b] = &reference.Buffer{Name: b.Name, Data: bytes.Clone(b.Data)}, true
 		}
 	}
@@ -183,6 +188,7 @@ func (l *launcher) launchOnDevice(ctx context.Context, record *Launch, launch re
 	if slices.ContainsFunc(expected.Findings, func(d *diag.Diagnostic) bool { return d.Kind != diag.Assertion }) {
 		return l.finish(record, expected.Log, bind.Result{})
 	}
+	releaseShadows(outputBytes)
 	result, err := l.execute(ctx, record, plan, code, outputs)
 	if err != nil {
 		return err

@@ -2,21 +2,22 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"syscall"
 )
 
-// hostMemory returns the most memory that this process can have, or 0 if that is not known.
-func hostMemory() int64 {
+// hostMemory returns the most memory that Go can have, or 0 if that is not known. It has mapped some already.
+func hostMemory(own int64) int64 {
 	var info syscall.Sysinfo_t
 	if syscall.Sysinfo(&info) != nil {
 		return 0
 	}
 	limit := (info.Totalram + info.Totalswap) * uint64(info.Unit)
 	var addresses syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &addresses) == nil {
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &addresses) == nil && addresses.Cur < math.MaxInt64 {
 		mapped := firstNumber("/proc/self/statm") * uint64(os.Getpagesize())
-		limit = min(limit, max(addresses.Cur, mapped+1)-mapped)
+		limit = min(limit, max(addresses.Cur, mapped+1)-mapped+uint64(own))
 	}
 	if capped := firstNumber("/sys/fs/cgroup/memory.max"); capped != 0 {
 		limit = min(limit, capped)

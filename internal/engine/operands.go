@@ -117,6 +117,9 @@ func newGlobal(global *mlir.Op) (*reference.View, error) {
 	if err != nil {
 		return nil, diag.Errorf(global.Pos, diag.Input, "@%s: %w", global.SymName(), err)
 	}
+	if err := reserveLarge("@"+global.SymName(), spec.Bytes); err != nil {
+		return nil, err
+	}
 	view := spec.Build("@" + global.SymName()).View
 	if initial, ok := global.Attr("initial_value").(*mlir.DenseAttr); ok {
 		scalar, _ := array.Leaf(t.Elem)

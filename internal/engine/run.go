@@ -131,6 +131,9 @@ func (l *launcher) explain(err error) *diag.Diagnostic {
 		return diag.Errorf(pos, diag.Device, "%w", cause)
 	}
 	d := diag.Errorf(pos, diag.Device, "timeout after %s: %w", l.options.Timeout, cause)
+	if inReference && l.report.Entry != nil && pos == l.report.Entry.Pos {
+		return d.Hint("the launch is too large to check in that time: raise --timeout, or use a smaller grid")
+	}
 	if inReference {
 		return d.Hint("look for an endless loop here, or raise --timeout")
 	}
@@ -188,11 +191,12 @@ func (l *launcher) runProgram(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.options.Timeout)
 	defer cancel()
-	if r.IsHost() {
-		err = l.runHost(ctx, launch.Args)
-	} else {
-		err = l.launch(ctx, nil, launch)
-	}
+	err = watchMemory(ctx, func(ctx context.Context) error {
+		if r.IsHost() {
+			return l.runHost(ctx, launch.Args)
+		}
+		return l.launch(ctx, nil, launch)
+	})
 	if err != nil {
 		return err
 	}
@@ -247,8 +251,9 @@ func (l *launcher) openDevice(ctx context.Context) (err error) {
 func (l *launcher) runHost(ctx context.Context, args []reference.Value) error {
 	library := &hostlib.Library{Stdout: l.stdout, Stderr: cmp.Or(l.request.Stderr, io.Discard), Seed: l.options.Seed}
 	results, err := reference.RunHost(ctx, l.report.Entry, args, reference.Host{
-		Stdout: l.stdout,
-		Launch: l.launch,
+		Stdout:  l.stdout,
+		Launch:  l.launch,
+		Reserve: reserveLarge,
 		Call: func(_ context.Context, site *mlir.Op, name string, args []reference.Value) ([]reference.Value, error) {
 			return library.Call(site, name, args)
 		},

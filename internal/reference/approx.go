@@ -285,8 +285,14 @@ func (s *summation) bound(f *format, r float64) float64 {
 	} else {
 		slip = math.Expm1(slip)
 	}
-	slip += 2 * additions * double.ulp // in positive and negative
-	return math.Abs(r-(s.positive-s.negative)) + s.err + slip*reach + additions*f.minNormal
+	blur := 2 * additions * double.ulp * reach // of positive and negative
+	drift := slip * reach
+	// An ulp is that of the power of two below, so no partial sum has a greater one than this.
+	if top := reach + drift + blur + additions*f.minNormal; finite(top) {
+		_, exponent := math.Frexp(top)
+		drift = min(drift, additions*math.Ldexp(f.ulp/2, exponent-1))
+	}
+	return math.Abs(r-(s.positive-s.negative)) + s.err + drift + blur + additions*f.minNormal
 }
 
 // extent follows how far the partial products of some floats could stray, in any order.

@@ -185,6 +185,9 @@ func (w *worker) updateDevice(s *site, m *memory, ls lanes, d *reg, apply update
 		i := c.seek(at)
 		var rival *site
 		for k := i; k < i+span; k++ {
+			if w.order.synchronizing {
+				w.meetOnDevice(c.touch(k, l), c.page.visitAt(w.sites, c.page.writes, k))
+			}
 			rival = c.write(k, l, false).rival
 		}
 		old := c.page.load(s.read(m.data, at), i, span, s.integer)
@@ -201,6 +204,9 @@ func (w *worker) updateScratch(s *site, m *scratch, ls lanes, d *reg, apply upda
 		i := at >> (m.shift & 63)
 		var rival *site
 		for k := i; k < i+span && m.races != nil; k++ {
+			if w.order.synchronizing {
+				w.order.meet(location{m.memory, k}, l)
+			}
 			rival = w.recordWrite(s, m, k, l, false).rival
 		}
 		old := m.load(s.read(m.bytes, at), i, span, s.integer)

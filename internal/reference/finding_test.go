@@ -2,6 +2,7 @@ package reference
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,23 +134,69 @@ func TestRaces(t *testing.T) {
 			%a = memref.atomic_rmw addi %id, %shared[%next] : (i32, !shared) -> i32 // data-race: memref.store writes`,
 		"the last workgroup gathers":       lastGathers("", "gpu.barrier"),
 		"it gathers what is not published": lastGathers("// data-race: of %aux", ""),
-		"a lock": `
+		"a lock":                           locked("%c0", ""),
+		"a lock for each workgroup":        locked("%b", "// data-race: element 0 of %out"),
+		"a lock around an update": strings.Replace(locked("%c0", ""), "memref.store %id,", `
+			%v = memref.load %out[%c0] : !ints
+			%w = arith.addi %v, %id : i32
+			memref.store %w,`, 1),
+		"a flag between invocations": flagged("%c0", ""),
+		"the wrong flag":             flagged("%c1", "// data-race: element 0 of %shared"),
+		"a chain of flags": `
 			scf.if %first {
-			  scf.while : () -> () {
-			    %held = memref.atomic_rmw assign %one, %aux[%c0] : (i32, !ints) -> i32
-			    %busy = arith.cmpi ne, %held, %zero : i32
-			    scf.condition(%busy)
-			  } do { scf.yield }
-			  %v = memref.load %out[%c0] : !ints
-			  %w = arith.addi %v, %id : i32
-			  memref.store %w, %out[%c0] : !ints
-			  %was = memref.atomic_rmw assign %zero, %aux[%c0] : (i32, !ints) -> i32
+			  %leads = arith.cmpi eq, %b, %c0 : index
+			  scf.if %leads {
+			    memref.store %one, %out[%c0] : !ints
+			  } else {
+			    %before = arith.subi %b, %c1 : index
+			    scf.while : () -> () {
+			      %flag = memref.atomic_rmw ori %zero, %aux[%before] : (i32, !ints) -> i32
+			      %down = arith.cmpi eq, %flag, %zero : i32
+			      scf.condition(%down)
+			    } do { scf.yield }
+			    %v = memref.load %out[%c0] : !ints
+			    memref.store %v, %out[%b] : !ints
+			  }
+			  %was = memref.atomic_rmw ori %one, %aux[%b] : (i32, !ints) -> i32
 			}`,
 		"a matrix in place, transposed": `
 			%part = arith.muli %b, %c2 : index
 			%m = gpu.subgroup_mma_load_matrix %grid[%part, %c0] {leadDimension = 8 : index} : memref<8x8xi32> -> !gpu.mma_matrix<2x2xi32, "COp">
 			gpu.subgroup_mma_store_matrix %m, %grid[%part, %c0] {leadDimension = 8 : index, transpose} : !gpu.mma_matrix<2x2xi32, "COp">, memref<8x8xi32>`,
 	})
+}
+
+// locked has each workgroup update one element while it holds the lock at an index.
+func locked(lock, comment string) string {
+	return `
+		scf.if %first {
+		  scf.while : () -> () {
+		    %held = memref.atomic_rmw assign %one, %aux[` + lock + `] : (i32, !ints) -> i32
+		    %busy = arith.cmpi ne, %held, %zero : i32
+		    scf.condition(%busy)
+		  } do { scf.yield }
+		  memref.store %id, %out[%c0] : !ints ` + comment + `
+		  %was = memref.atomic_rmw assign %zero, %aux[` + lock + `] : (i32, !ints) -> i32
+		}`
+}
+
+// flagged has invocation 0 write and raise flag 0, and invocation 1 read after it looks at a flag.
+func flagged(flag, comment string) string {
+	return `
+		%raised = arith.addi %b, %b : index
+		%seen = arith.addi %raised, ` + flag + ` : index
+		scf.if %first {
+		  memref.store %one, %shared[%c0] : !shared
+		  %was = memref.atomic_rmw addi %one, %aux[%raised] : (i32, !ints) -> i32
+		}
+		%second = arith.cmpi eq, %t, %c1 : index
+		scf.if %second {
+		  %flag = memref.atomic_rmw addi %zero, %aux[%seen] : (i32, !ints) -> i32
+		  %up = arith.cmpi sge, %flag, %zero : i32
+		  scf.if %up {
+		    %v = memref.load %shared[%c0] : !shared ` + comment + `
+		  }
+		}`
 }
 
 // lastGathers has each workgroup write its part and take a ticket, and the last read all the parts.

@@ -21,6 +21,8 @@ type Host struct {
 	Launch func(ctx context.Context, site *mlir.Op, l Launch) error
 	// Call runs a function that the module only declares.
 	Call func(ctx context.Context, site *mlir.Op, name string, args []Value) ([]Value, error)
+	// Reserve, unless nil, may refuse an allocation.
+	Reserve Reserver
 }
 
 // hostRun is the state of a host function.
@@ -50,7 +52,7 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []Value, h Host) ([]Value, e
 	err := catch(func() {
 		checkArguments(fn, args)
 		t := newTranslator(nil, 64)
-		t.op, t.width = fn, 1
+		t.op, t.width, t.reserve = fn, 1, h.Reserve
 		entry := t.function(fn, nil)
 
 		var interrupted atomic.Bool
@@ -113,7 +115,7 @@ func (h *hostRun) allocate(op *mlir.Op, name string, size float64) *memory {
 	if h.bytes += size; h.bytes > MaxHostBytes {
 		panic(abort{diag.Errorf(op.Pos, diag.Input, "with %s the program holds %.0f bytes; the limit is %d GiB", name, h.bytes, MaxHostBytes>>30)})
 	}
-	m := h.adopt(&Buffer{Name: name, Data: make([]byte, int64(size))})
+	m := h.adopt(&Buffer{Name: name, Data: h.Reserve.bytes(name, int64(size))})
 	if op.Code == mlir.MemRefAlloca {
 		h.allocas = append(h.allocas, m)
 	}

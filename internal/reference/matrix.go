@@ -221,7 +221,7 @@ func evalMatrixCompute(t *translator, op *mlir.Op) {
 	if f != nil {
 		t.code.flops += int64(2 * rows * columns * depth / size)
 	}
-	t.emit(len(results)*(25+depth)+8*(len(a)+len(b)), func(w *worker, ls lanes) {
+	t.emit(len(results)*(50+2*depth)+16*(len(a)+len(b)), func(w *worker, ls lanes) {
 		for _, id := range results {
 			w.clean(w.reg(id), ls)
 		}

@@ -157,7 +157,7 @@ func (t *translator) initialBytes(typ *mlir.Type, value mlir.Attr) []byte {
 	if size > MaxHostBytes {
 		t.refuse("%s takes more than %d GiB, the most that the reference holds", typ, MaxHostBytes>>30)
 	}
-	data := make([]byte, size)
+	data := t.reserve.bytes(typ.String(), size)
 	if dense, ok := value.(*mlir.DenseAttr); ok {
 		c := newCodec(leaf(typ), 64)
 		for i := range size / c.size {

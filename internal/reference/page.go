@@ -2,6 +2,7 @@ package reference
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -327,11 +328,15 @@ func (m *memory) traffic(sites []*site) (read, written int64) {
 	return read, written
 }
 
-// forgetReads drops the shadows that an Outcome has no use for.
-func (m *memory) forgetReads() {
+// shrink drops the shadows that an Outcome has no use for. Most kernels write
+// every page in the same pattern, of which one copy is then enough.
+func (m *memory) shrink() {
 	m.seen = nil
 	for i := range m.pages {
 		p := &m.pages[i]
 		p.reads, p.others, p.sums = nil, nil, nil
+		if i > 0 && slices.Equal(p.writes, m.pages[i-1].writes) {
+			p.writes = m.pages[i-1].writes
+		}
 	}
 }

@@ -41,6 +41,10 @@ type ordering struct {
 	released, acquired []uint32
 	// synchronizing is set once any lane has released; shared, if it did so in device memory.
 	synchronizing, shared bool
+	// circles links the lanes whose atomics have met on a cell since the last barrier,
+	// and firstAt holds the first lane to come to each such cell.
+	circles circles[uint16]
+	firstAt map[location]uint16
 	// joined holds when a lane first repeated another's write to a cell, or when any lane did.
 	joined map[joiner]uint32
 }
@@ -58,6 +62,7 @@ func (o *ordering) reset() {
 	if o.synchronizing {
 		clear(o.released)
 		clear(o.acquired)
+		o.forgetMeetings()
 	}
 	o.synchronizing, o.shared = false, false
 }
@@ -75,6 +80,7 @@ func (o *ordering) passBarrier() {
 	if !o.synchronizing {
 		return
 	}
+	o.forgetMeetings()
 	var latest uint32
 	for _, clock := range o.acquired {
 		latest = max(latest, clock)
@@ -90,7 +96,8 @@ func (w *worker) apart(v visit, l uint16) bool {
 }
 
 // concurrent reports whether nothing orders v before what lane l does now.
-// Atomics do if v's author ran one afterwards, and l has since acted on the result of one.
+// Atomics do if v's author ran one afterwards, l has since acted on the result
+// of one, and the two are of one circle.
 func (w *worker) concurrent(v visit, l uint16) bool {
 	switch o := &w.order; {
 	case !w.apart(v, l):
@@ -98,9 +105,9 @@ func (w *worker) concurrent(v visit, l uint16) bool {
 	case o.acquired[l] == 0:
 		return true
 	case v.batch == w.batch:
-		return o.released[v.lane] < v.clock || o.acquired[l] <= v.clock
+		return o.released[v.lane] < v.clock || o.acquired[l] <= v.clock || !o.circles.linked(v.lane, l)
 	}
-	return !w.order.shared || w.launch.released(v.batch) < v.clock
+	return !w.order.shared || !w.launch.hasReleased(v, w.batch)
 }
 
 // hasJoined reports whether the toucher repeated the write v itself, or is ordered after a lane that did.

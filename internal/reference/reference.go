@@ -72,6 +72,20 @@ type Options struct {
 	Trace *[3]int
 	// Workers is the number of cores to use; 0 means all.
 	Workers int
+	// Reserve, unless nil, may refuse the memory for a global or a constant.
+	Reserve Reserver
+}
+
+// A Reserver returns an error if there is no room for something of a size in bytes.
+type Reserver func(what string, size int64) error
+
+func (reserve Reserver) bytes(what string, size int64) []byte {
+	if reserve != nil {
+		if err := reserve(what, size); err != nil {
+			panic(abort{err})
+		}
+	}
+	return make([]byte, size)
 }
 
 // TimeoutError says where the interpreter was when its context ended.

@@ -42,6 +42,7 @@ type launchRun struct {
 
 	mutex    sync.Mutex
 	releases map[int64]uint32 // the clock of each batch's last atomic on device memory
+	circles  circles[int64]   // of batches
 	reported time.Time
 	failure  error
 
@@ -76,7 +77,7 @@ func Run(ctx context.Context, l Launch, o Options) (*Result, error) {
 func (r *launchRun) translate() *program {
 	checkArguments(r.Kernel, r.Args)
 	t := newTranslator(r, uint(r.options.IndexBits))
-	t.op = r.Kernel
+	t.op, t.reserve = r.Kernel, r.options.Reserve
 	r.measure(t)
 	entry := &function{op: r.Kernel}
 	t.translateBody(entry, t.arguments)
@@ -262,18 +263,6 @@ func (w *worker) awaitTurn() {
 	w.hasTurn = true
 }
 
-func (r *launchRun) release(batch int64, clock uint32) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.releases[batch] = clock
-}
-
-func (r *launchRun) released(batch int64) uint32 {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.releases[batch]
-}
-
 // result gathers what the workers found.
 func (r *launchRun) result(p *program) *Result {
 	result := &Result{Workgroups: r.groups, Checked: r.checked.Load(), Trace: r.trace, outcomes: map[*Buffer]*Outcome{}}
@@ -307,7 +296,7 @@ func (r *launchRun) result(p *program) *Result {
 			result.outcomes[m.buffer] = &Outcome{run: r, sites: p.sites, memory: m}
 			read, written := m.traffic(p.sites)
 			result.Bytes += min(int64(float64(read<<m.shift)*scale), m.size) + min(int64(float64(written<<m.shift)*scale), m.size)
-			m.forgetReads()
+			m.shrink()
 		}
 	}
 	for _, w := range r.workers {

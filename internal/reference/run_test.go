@@ -115,6 +115,22 @@ func TestOrderOfAtomics(t *testing.T) {
 	assert.InDelta(t, 1e-4, rounded, 0.5e-4, "30 additions of up to half an ulp of 50")
 }
 
+func TestSumsAllowHalfAnUlpAnAddition(t *testing.T) {
+	var sum summation
+	for _, term := range []float64{0x1.000002p0, 2.5, 4} {
+		sum.add(approx{v: term})
+	}
+	// No partial sum reaches 8, and below that an ulp is 2^-21.
+	assert.InEpsilon(t, 2*0x1p-22, sum.bound(single, sum.positive), 1e-6)
+}
+
+func TestOutcomesKeepTheWritersOfEveryPage(t *testing.T) {
+	m := &memory{pages: []page{{writes: []stamp{{1, 0}}}, {writes: []stamp{{1, 0}}}, {writes: []stamp{{1, 5}}}}}
+	m.shrink()
+	assert.Same(t, &m.pages[0].writes[0], &m.pages[1].writes[0])
+	assert.Equal(t, []stamp{{1, 5}}, m.pages[2].writes)
+}
+
 func TestAtomicsWithoutRivalsAreCertain(t *testing.T) {
 	f := newFixture(t, `
 		%old = memref.atomic_rmw assign %one, %in[%g] : (i32, !ints) -> i32

@@ -43,6 +43,7 @@ const noReg regID = -1
 // costs nothing when it runs.
 type translator struct {
 	*program
+	reserve Reserver
 	// launch is nil for a host function.
 	launch    *launchRun
 	indexBits uint
