@@ -54,10 +54,15 @@ func (f *timingFlags) check(cmd *cobra.Command) error {
 	if err := chart.CheckPath(f.plot); err != nil {
 		return err
 	}
-	return checkFolder("--plot", f.plot)
+	return checkOutput("--plot", f.plot)
 }
 
-func checkFolder(flag, path string) error {
+// checkOutput refuses, ahead of a long run, a file for a report that cannot be meant.
+func checkOutput(flag, path string) error {
+	if filepath.Ext(path) == ".mlir" {
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s would put a report in the place of a source", flag, path).
+			Hint("give %s a file of its own", flag)
+	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s: there is no folder %s", flag, path, filepath.Dir(path))
 	}
@@ -120,7 +125,7 @@ func (c *benchCommand) checkFlags() error {
 	if _, err := c.flags.Options(); err != nil {
 		return err
 	}
-	if err := checkFolder("--out", c.out); err != nil {
+	if err := checkOutput("--out", c.out); err != nil {
 		return err
 	}
 	return c.check(c.Command)

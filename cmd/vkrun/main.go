@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/crash"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
@@ -77,6 +78,8 @@ func execute() int {
 		os.Exit(exitInterrupted)
 	})()
 
+	asJSON := slices.Contains(os.Args, "--json")
+	reportDriverCrashes(asJSON)
 	stdout := &checkedWriter{to: os.Stdout}
 	root := newRootCommand()
 	root.SetOut(stdout)
@@ -87,7 +90,7 @@ func execute() int {
 	if err != nil && !printed {
 		d := diag.From(err, diag.Input)
 		status = exitStatus(d.Kind.ExitCode())
-		if slices.Contains(os.Args, "--json") && !stdout.used {
+		if asJSON && !stdout.used {
 			_ = report.WriteJSON(stdout, report.Failure(d)) // stdout keeps the error
 		} else {
 			fmt.Fprint(os.Stderr, d.Render())
@@ -101,6 +104,24 @@ func execute() int {
 		return diag.Input.ExitCode()
 	}
 	return int(status)
+}
+
+// reportDriverCrashes makes a crash of the driver an error of the device.
+func reportDriverCrashes(asJSON bool) {
+	to := os.Stderr
+	if asJSON {
+		to = os.Stdout
+	}
+	crash.Handle(to, diag.Device.ExitCode(), func(signal string) string {
+		d := diag.Errorf(diag.Pos{}, diag.Device, "the device's driver crashed (%s)", signal).
+			Hint("try -O0, another --device or a newer driver; a --spirv binary that is not valid, or too little memory, can also do this")
+		if !asJSON {
+			return d.Render()
+		}
+		var text strings.Builder
+		_ = report.WriteJSON(&text, report.Failure(d)) // a Builder cannot fail
+		return text.String()
+	})
 }
 
 // respellRunnerFlags gives a second dash to the flags that mlir-runner takes with one.

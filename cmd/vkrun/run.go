@@ -93,8 +93,14 @@ func run(cmd *cobra.Command, request engine.Request, asJSON bool) error {
 	return exitStatus(r.ExitCode())
 }
 
+// maxFindings is how many findings are printed: one fault in unrolled code can make thousands.
+const maxFindings = 50
+
 func printReport(stdout, stderr io.Writer, r *engine.Report) {
-	fmt.Fprint(stderr, report.Diagnostics(r.Notes...), report.Diagnostics(r.Findings...))
+	fmt.Fprint(stderr, report.Diagnostics(r.Notes...), report.Diagnostics(r.Findings[:min(len(r.Findings), maxFindings)]...))
+	if more := len(r.Findings) - maxFindings; more > 0 {
+		fmt.Fprintf(stderr, "note: and %d more, which --json lists\n", more)
+	}
 	fmt.Fprint(stdout, report.Values(r))
 	if r.Status == engine.Error {
 		fmt.Fprint(stderr, report.Mismatches(r), r.Err.Render())

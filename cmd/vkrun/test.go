@@ -68,6 +68,9 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return diag.Errorf(diag.Pos{}, diag.Input, "no PATH was given").Hint("name .mlir files or folders, or with --merge the reports")
 	}
+	if err := checkOutput("--junit", c.junit); err != nil {
+		return err
+	}
 	var results *testrun.Report
 	var err error
 	if c.merge {

@@ -58,6 +58,9 @@ it, and their difference. It runs again when the file is saved. The window lists
 		if _, err := flags.Options(); err != nil {
 			return err
 		}
+		if err := checkOutput("--png", o.png); err != nil {
+			return err
+		}
 		v, err := o.newViewer()
 		if err != nil {
 			return err

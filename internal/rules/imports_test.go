@@ -45,7 +45,7 @@ var mayImport = map[string][]string{
 
 // onlyImporters confines the packages that bring in C or belong to tests.
 var onlyImporters = map[string][]string{
-	"C":                           {"vkhost", "internal/clhost", "cmd/vkrun/internal/view/window"},
+	"C":                           {"vkhost", "internal/clhost", "cmd/vkrun/internal/view/window", "cmd/vkrun/internal/crash"},
 	"github.com/vulkan-go/vulkan": {"vkhost"},
 	"github.com/go-gl":            {"cmd/vkrun/internal/view/window"},
 	module + "internal/testenv":   {"internal/testenv"},
