@@ -27,6 +27,7 @@ type Kernel struct {
 	Body     *Block
 
 	values    int
+	spare     []Value
 	constants map[constant]*Value
 }
 
@@ -38,8 +39,14 @@ func (k *Kernel) NumValues() int { return k.values }
 
 // NewValue returns a value that nothing defines yet, such as a block argument.
 func (k *Kernel) NewValue(t Type) *Value {
-	k.values++
-	return &Value{ID: k.values - 1, Type: t}
+	// Values that lie together in the order of their making are quicker to walk.
+	if len(k.spare) == 0 {
+		k.spare = make([]Value, min(16+k.values, 1024))
+	}
+	v := &k.spare[0]
+	v.ID, v.Type = k.values, t
+	k.spare, k.values = k.spare[1:], k.values+1
+	return v
 }
 
 // AddParam appends a parameter and returns its index, the Imm of a ReadParam.
@@ -150,8 +157,8 @@ const (
 	SignedB
 	// Relaxed marks an atomic op that orders no other access.
 	Relaxed
-	// Partial marks the one SubgroupReduce that only some lanes need reach: a UMin of
-	// I32 values over the whole subgroup.
+	// Partial marks a SubgroupReduce that only some lanes need reach. It leaves the
+	// others out.
 	Partial
 
 	FastMath = Reassoc | NoNaN | NoInf | NoSignedZero | Reciprocal | Contract | Approximate

@@ -102,7 +102,11 @@ func (l *lowerer) reduceSubgroup(combine core.Code, x *core.Value, size, stride 
 func (l *lowerer) subgroupReduce(op *mlir.Op) {
 	size, stride := op.IntAttr("cluster_size"), cmp.Or(op.IntAttr("cluster_stride"), 1)
 	l.set(op, mapped(l.get(op.Operands[0]), func(x *core.Value) *core.Value {
-		return l.reduceSubgroup(l.combiner(op.Enum("op"), x.Type), x, size, stride)
+		total := l.reduceSubgroup(l.combiner(op.Enum("op"), x.Type), x, size, stride)
+		if !op.BoolAttr("uniform") {
+			total.Def.Flags |= core.Partial
+		}
+		return total
 	}))
 }
 

@@ -40,6 +40,7 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 	if err := l.legalizeMatrices(); err != nil {
 		return err
 	}
+	l.findWholeSubgroups()
 	l.fenced = map[*core.Op]bool{}
 	l.findFenced(k.Body, false)
 	k.Rewrite(l.rewrite)
@@ -171,11 +172,11 @@ func (l *legalizer) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) 
 	case core.SubgroupReduce:
 		size, stride := clusterOf(op)
 		r := reductionOf(op)
+		reduce := l.reduceCluster
 		if op.Flags.Has(core.Partial) {
-			v = l.leastOfActive(b, r, op.Args[0])
-			break
+			reduce = l.reduceActive
 		}
-		v = r.decode(b, l.reduceCluster(b, r, r.encode(b, op.Args[0]), size, stride))
+		v = r.decode(b, reduce(b, r, r.encode(b, op.Args[0]), size, stride))
 	case core.WorkgroupReduce:
 		r := reductionOf(op)
 		v = r.decode(b, l.reduceWorkgroup(b, r, r.encode(b, op.Args[0]), l.fenced[op]))

@@ -19,7 +19,7 @@ func (l *legalizer) widenBarriers() {
 	if p.survey(k.Body)&holdsBarrier == 0 {
 		return
 	}
-	p.uniform = analyzeUniformity(k)
+	p.uniform = analyzeUniformity(k, 0)
 	ops := k.Body.Ops
 	end := len(ops)
 	for p.holds[ops[end-1]]&holdsBarrier == 0 {

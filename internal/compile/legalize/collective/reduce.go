@@ -60,23 +60,6 @@ func (l *legalizer) reduceCluster(b *core.Builder, r reduction, v *core.Value, s
 	return v
 }
 
-// leastOfActive returns the least value of those lanes of the subgroup that are
-// running. Lanes that are not can pass nothing on, so the others meet in one word.
-func (l *legalizer) leastOfActive(b *core.Builder, r reduction, v *core.Value) *core.Value {
-	if l.size == 0 || l.size == l.hardware && l.reduces(r, true) {
-		return hardwareReduce(b, r, v, 0)
-	}
-	m, subgroup := l.newMemory("least"), l.id(b, core.SubgroupID, l.size)
-	m.Bytes = 4 * int64(ceilDiv(l.kernel.Invocations(), l.size))
-	b.Store(m, subgroup, b.Int(core.I32, -1))
-	barrier(b, core.SubgroupBarrier)
-	b.Append(&core.Op{Code: core.Atomic, Combine: core.UMin, Flags: core.Relaxed, Mem: m, Args: []*core.Value{subgroup, v}}, core.I32)
-	barrier(b, core.SubgroupBarrier)
-	v = b.Load(m, core.I32, subgroup)
-	barrier(b, core.SubgroupBarrier)
-	return v
-}
-
 // exists tells whether a linear id, in this invocation's aligned group of span, is
 // one of the workgroup's.
 func (l *legalizer) exists(b *core.Builder, id *core.Value, span int) *core.Value {

@@ -2,14 +2,16 @@ package collective
 
 import "github.com/vkrun/vkrun/internal/compile/core"
 
-// uniformity tells which values may differ between the invocations of a workgroup.
+// uniformity tells which values may differ between the invocations of a workgroup,
+// or of a subgroup.
 type uniformity struct {
 	varying []bool
 	// dependents lists, for each value, those that vary if it does.
 	dependents [][]*core.Value
 }
 
-func analyzeUniformity(k *core.Kernel) *uniformity {
+// analyzeUniformity looks at subgroups of a size, or at the workgroup if that is 0.
+func analyzeUniformity(k *core.Kernel, subgroup int) *uniformity {
 	u := &uniformity{varying: make([]bool, k.NumValues()), dependents: make([][]*core.Value, k.NumValues())}
 	written := map[*core.Memory]bool{}
 	k.Body.Walk(func(op *core.Op) {
@@ -30,6 +32,7 @@ func analyzeUniformity(k *core.Kernel) *uniformity {
 			u.pair(body.Yield, test.Args)
 			u.pair(test.Yield[1:], op.Results)
 			u.flow(test.Yield[:1], op.Results)
+		case op.Code == core.WorkgroupReduce, subgroup != 0 && numbersSubgroups(k, op, subgroup):
 		case op.Code == core.LocalID || op.Code == core.LaneID || op.Code == core.SubgroupID:
 			work = append(work, op.Results...)
 		case op.Code.IsPure(), op.Code == core.Load && !written[op.Mem] && !op.Mem.Aliased:
@@ -47,6 +50,21 @@ func analyzeUniformity(k *core.Kernel) *uniformity {
 		}
 	}
 	return u
+}
+
+// numbersSubgroups reports whether op is an id that the lanes of a subgroup share.
+func numbersSubgroups(k *core.Kernel, op *core.Op, size int) bool {
+	if k.Block[0]%size != 0 && k.Block[0] != k.Invocations() {
+		return op.Code == core.SubgroupID
+	}
+	switch op.Code {
+	case core.LocalID:
+		return op.Imm != 0
+	case core.LShr:
+		shift, _ := op.Args[1].Const()
+		return op.Args[0].From(core.LocalID) != nil && shift >= uint64(log2(size))
+	}
+	return op.Code == core.SubgroupID
 }
 
 // flow makes each of to depend on each of from.
