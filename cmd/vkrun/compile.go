@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"unicode"
 
@@ -69,6 +70,8 @@ func (c *compileCommand) run(name string, flags []string) error {
 	if c.extension() == "" {
 		return fmt.Errorf("--emit %s: want spirv, asm, core, abi or mlir", c.emit)
 	}
+	// The process is short and keeps most of what it allocates, so collecting gains little.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	src, err := readSource(c.Command, name)
 	if err != nil {
 		return err

@@ -29,19 +29,43 @@ func longKernel(n int) string {
 		memref.store %v#, %out[%i#] : memref<?xf32>
 `
 	const opsInStep = 13
-	var body strings.Builder
-	body.WriteString("%c1 = arith.constant 1 : index\n")
-	for i := range n / opsInStep {
-		body.WriteString(strings.NewReplacer("#", fmt.Sprint(i+1), "@", fmt.Sprint(i)).Replace(step))
+	return kernel("%in: memref<?xf32>, %out: memref<?xf32>, %v0: f32, %n: index", "%c1 = arith.constant 1 : index\n"+repeated(step, n/opsInStep))
+}
+
+// earlyExits returns a kernel of about n ops in a chain of blocks, each of which may leave it.
+func earlyExits(n int) string {
+	const step = `^b@:
+		%v# = arith.muli %v@, %v0 : i32
+		%done# = arith.cmpi eq, %v#, %n : i32
+		cf.cond_br %done#, ^exit(%v@ : i32), ^b#
+`
+	const opsInStep = 3
+	steps := n / opsInStep
+	return kernel("%out: memref<?xi32>, %v0: i32, %n: i32", "cf.br ^b0\n"+repeated(step, steps)+fmt.Sprintf(`^b%d:
+		cf.br ^exit(%%n : i32)
+		^exit(%%result: i32):
+		memref.store %%result, %%out[%%t] : memref<?xi32>`, steps))
+}
+
+// repeated returns copies of a text, with the copy's number from 0 for @ and from 1 for #.
+func repeated(text string, copies int) string {
+	var all strings.Builder
+	for i := range copies {
+		all.WriteString(strings.NewReplacer("#", fmt.Sprint(i+1), "@", fmt.Sprint(i)).Replace(text))
 	}
-	return kernel("%in: memref<?xf32>, %out: memref<?xf32>, %v0: f32, %n: index", body.String())
+	return all.String()
 }
 
 // BenchmarkPipeline times all from the text to the words.
-func BenchmarkPipeline(b *testing.B) {
+func BenchmarkPipeline(b *testing.B) { benchmarkSizes(b, longKernel) }
+
+// BenchmarkBranches does so for a kernel that has to be structured first.
+func BenchmarkBranches(b *testing.B) { benchmarkSizes(b, earlyExits) }
+
+func benchmarkSizes(b *testing.B, generate func(ops int) string) {
 	for _, ops := range []int{100, 10_000, 100_000} {
 		b.Run(fmt.Sprint("ops=", ops), func(b *testing.B) {
-			source := longKernel(ops)
+			source := generate(ops)
 			b.ReportAllocs()
 			for b.Loop() {
 				_, err := Module(parse(b, source).GPUModules()[0], Options{})

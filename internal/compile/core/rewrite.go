@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // Walk calls visit for each op in program order, an op before those in its blocks.
 func (b *Block) Walk(visit func(op *Op)) {
 	for _, op := range b.Ops {
@@ -24,12 +26,14 @@ type rewriter struct {
 	builder  *Builder
 	rule     func(b *Builder, op *Op) ([]*Value, bool)
 	replaced Substitution
+	pending  []*Op // the original ops of the open blocks, which are refilled in place
 }
 
 func (r *rewriter) block(block *Block) {
-	ops := block.Ops
-	block.Ops = make([]*Op, 0, len(ops))
-	for _, op := range ops {
+	start := len(r.pending)
+	r.pending = append(r.pending, block.Ops...)
+	block.Ops = slices.Clip(block.Ops)[:0]
+	for _, op := range r.pending[start:] {
 		r.replaced.Apply(op.Args)
 		for _, inner := range op.Blocks {
 			r.block(inner)
@@ -44,6 +48,7 @@ func (r *rewriter) block(block *Block) {
 			r.replaced.Set(op.Results[i], v)
 		}
 	}
+	r.pending = r.pending[:start]
 	r.replaced.Apply(block.Yield)
 }
 
@@ -68,8 +73,13 @@ func (s *Substitution) Get(v *Value) *Value {
 
 // Apply replaces the values of a list in place.
 func (s *Substitution) Apply(values []*Value) {
+	if len(s.to) == 0 {
+		return
+	}
 	for i, v := range values {
-		values[i] = s.Get(v)
+		if to := s.Get(v); to != v {
+			values[i] = to
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type simplifier struct {
 	replaced core.Substitution
 	seen     map[expression][]*core.Value
 	scope    []expression // the keys of seen, innermost block last
+	pending  []*core.Op   // the original ops of the open blocks, which are refilled in place
 	depth    int          // of rules calling rules
 	epoch    int          // changes wherever memory may have
 }
@@ -44,9 +45,11 @@ type expression struct {
 func (s *simplifier) block(blocks ...*core.Block) {
 	outer, mark := s.Block, len(s.scope)
 	for _, b := range blocks {
-		ops := b.Ops
-		s.Block, b.Ops = b, make([]*core.Op, 0, len(ops))
-		s.ops(ops)
+		start := len(s.pending)
+		s.pending = append(s.pending, b.Ops...)
+		s.Block, b.Ops = b, slices.Clip(b.Ops)[:0]
+		s.ops(s.pending[start:])
+		s.pending = s.pending[:start]
 		s.replaced.Apply(b.Yield)
 	}
 	for _, key := range s.scope[mark:] {
