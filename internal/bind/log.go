@@ -86,7 +86,7 @@ func (e *execution) interpret(records []abi.Record) ([]reference.Record, error) 
 			Workgroup:  [3]int{int(r.Workgroup[0]), int(r.Workgroup[1]), int(r.Workgroup[2])},
 			Invocation: [3]int{id % block[0], id / block[0] % block[1], id / (block[0] * block[1])},
 		}
-		if op.Code == mlir.GPUPrintf {
+		if op.Code != mlir.CFAssert {
 			out[i].Args = printed(op, r)
 		}
 	}
@@ -99,14 +99,15 @@ func findOp(kernel *mlir.Op, format *abi.Format) *mlir.Op {
 		root = root.Parent()
 	}
 	for op := range root.Walk() {
-		if (op.Code == mlir.GPUPrintf || op.Code == mlir.CFAssert) && op.Pos.Line() == format.Line && op.Pos.Column() == format.Column {
+		logs := op.Code == mlir.GPUPrintf || op.Code == mlir.VectorPrint || op.Code == mlir.CFAssert
+		if logs && op.Pos.Line() == format.Line && op.Pos.Column() == format.Column {
 			return op
 		}
 	}
 	return nil
 }
 
-// printed groups the scalars of a record into the operands of its gpu.printf.
+// printed groups the scalars of a record into the operands of the op that printed it.
 func printed(op *mlir.Op, r abi.Record) []reference.Value {
 	args := make([]reference.Value, len(op.Operands))
 	next := 0

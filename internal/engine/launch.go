@@ -117,6 +117,10 @@ func (l *launcher) runReference(ctx context.Context, record *Launch, launch refe
 	record.Checked, record.Bytes, record.Flops, record.Trace = result.Checked, result.Bytes, result.Flops, result.Trace
 	l.traced += len(result.Trace)
 	l.report.Findings = append(l.report.Findings, result.Findings...)
+	if op := result.Wrapped; op != nil && l.options.IndexBits == 0 {
+		l.report.note(diag.Errorf(op.Pos, diag.Warning, "%s overflows the 32 bits of an index and wraps, in the reference as on a device", op.Name()).
+			Hint("choose with --index-bits 64, or with --index-bits 32 if that is meant"))
+	}
 	return result, nil
 }
 

@@ -146,7 +146,7 @@ var vectorOps = []opDef{
 		},
 	},
 	{
-		code: VectorPrint, name: "vector.print", types: "source?:any", traits: hostOnly,
+		code: VectorPrint, name: "vector.print", types: "source?:any",
 		attrs: []attrDef{
 			preset("punctuation", bracketed("vector.punctuation", "no_punctuation newline comma open close"), keywordAttr("vector.punctuation", "newline")),
 			may("stringLiteral", stringAttr),

@@ -39,7 +39,9 @@ func (t *translator) expression(e *mlir.AffineExpr, inputs []regID, dims int) re
 	case mlir.ExprSymbol:
 		return inputs[dims+int(e.Value)]
 	}
-	return t.intOp(affineOps[e.Kind], t.indexBits, t.expression(e.LHS, inputs, dims), t.expression(e.RHS, inputs, dims))
+	x, y := t.expression(e.LHS, inputs, dims), t.expression(e.RHS, inputs, dims)
+	t.watchIndex(affineOps[e.Kind], x, y)
+	return t.intOp(affineOps[e.Kind], t.indexBits, x, y)
 }
 
 // applyMap emits the results of one of the current op's maps.

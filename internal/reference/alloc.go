@@ -2,6 +2,7 @@ package reference
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -55,13 +56,17 @@ func (m memref) elements(value func(regID) int64) int64 {
 // allocateLocal returns a memref of new workgroup or private memory.
 func (t *translator) allocateLocal(op *mlir.Op, name string, typ *mlir.Type, sizes []regID) memref {
 	ref := t.layoutOf(typ, sizes)
-	m := t.localMemory(op, name, typ, ref.elements(func(id regID) int64 {
-		n, ok := t.known(id)
-		if !ok {
-			t.refuse("the size of %s must be the same throughout a launch", name)
-		}
-		return n
-	}))
+	varies := slices.ContainsFunc(sizes, func(id regID) bool {
+		_, ok := t.known(id)
+		return !ok
+	})
+	elements := int64(maxVaryingElements)
+	if varies {
+		t.checkVaryingSize(op, name, ref)
+	} else {
+		elements = ref.elements(func(id regID) int64 { return int64(t.values[id]) })
+	}
+	m := t.localMemory(op, name, typ, elements)
 	ref.mem, m.allocated = t.constant(m.id), true
 	t.emit(1+int(m.size/64), func(w *worker, ls lanes) {
 		s := w.scratch[m.id]
@@ -73,6 +78,34 @@ func (t *translator) allocateLocal(op *mlir.Op, name string, typ *mlir.Type, siz
 		}
 	})
 	return ref
+}
+
+// maxVaryingElements is the room of an allocation whose size differs within a launch.
+const maxVaryingElements = 4096
+
+// checkVaryingSize emits the test that each lane's allocation fits that room.
+func (t *translator) checkVaryingSize(op *mlir.Op, name string, ref memref) {
+	t.effects.intricate = true
+	t.emit(4, func(w *worker, ls lanes) {
+		for _, l := range ls {
+			var doubt mark
+			for _, id := range ref.sizes {
+				doubt = max(doubt, w.reg(id).get(l).mark)
+			}
+			switch n := ref.elements(func(id regID) int64 { return w.int(id, l) }); {
+			case w.stopped[l], w.ghost:
+			case doubt.undefined():
+				w.misuse(op, l, doubt, "takes its size from %s")
+				w.stop(l)
+			case n < 0:
+				w.fault(diag.UndefinedBehavior, op, l, "is given a negative size")
+				w.stop(l)
+			case n > maxVaryingElements:
+				panic(abort{diag.Errorf(op.Pos, diag.Input, "%s has %d elements; the reference holds %d where the size varies within a launch", name, n, maxVaryingElements).
+					Hint("allocate the largest size and take a memref.subview")})
+			}
+		}
+	})
 }
 
 func evalAlloc(t *translator, op *mlir.Op) {

@@ -363,22 +363,30 @@ func evalMemset(t *translator, op *mlir.Op) {
 }
 
 func evalVectorPrint(t *translator, op *mlir.Op) {
-	punctuation := map[string]string{"": "\n", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}[op.Enum("punctuation")]
-	if op.HasAttr("stringLiteral") {
-		punctuation = op.StringAttr("stringLiteral")
+	if t.launch != nil {
+		evalPrintf(t, op)
+		return
 	}
 	t.withValues(op.Operands, func(w *worker, values []Value) error {
-		var text string
-		for _, v := range values {
-			shape := v.Type.Shape
-			if v.Type.IsVector() && len(shape) == 0 {
-				shape = []int64{1}
-			}
-			text = nested(shape, len(v.Bits), func(i int) string { return FormatScalar(leaf(v.Type), v.Bits[i]) })
-		}
-		_, err := io.WriteString(w.host.Stdout, text+punctuation)
+		_, err := io.WriteString(w.host.Stdout, vectorPrintText(op, values))
 		return err
 	})
+}
+
+// vectorPrintText returns what a vector.print writes for its operand, if it has one.
+func vectorPrintText(op *mlir.Op, values []Value) string {
+	var text string
+	for _, v := range values {
+		shape := v.Type.Shape
+		if v.Type.IsVector() && len(shape) == 0 {
+			shape = []int64{1}
+		}
+		text = nested(shape, len(v.Bits), func(i int) string { return FormatScalar(leaf(v.Type), v.Bits[i]) })
+	}
+	if op.HasAttr("stringLiteral") {
+		return text + op.StringAttr("stringLiteral")
+	}
+	return text + map[string]string{"": "\n", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}[op.Enum("punctuation")]
 }
 
 // nested formats n items of a shape as vector.print does.

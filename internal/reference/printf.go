@@ -11,7 +11,7 @@ import (
 	"github.com/vkrun/vkrun/internal/mlir"
 )
 
-// Record is one gpu.printf, or one cf.assert that failed.
+// Record is one gpu.printf or vector.print, or one cf.assert that failed.
 type Record struct {
 	Op                    *mlir.Op
 	Workgroup, Invocation [3]int
@@ -22,8 +22,11 @@ type Record struct {
 
 // Text returns what the record prints. A failed assertion reads as in CUDA.
 func (r Record) Text() string {
-	if r.Op.Code == mlir.GPUPrintf {
+	switch r.Op.Code {
+	case mlir.GPUPrintf:
 		return Printf(r.Op.StringAttr("format"), r.Args)
+	case mlir.VectorPrint:
+		return vectorPrintText(r.Op, r.Args)
 	}
 	file, line, function := assertionPlace(r.Op)
 	g, i := r.Workgroup, r.Invocation

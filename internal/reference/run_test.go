@@ -253,7 +253,7 @@ func TestRefusals(t *testing.T) {
 		"is outside the launch":      func(f *fixture) { f.Options.Trace = &[3]int{32, 0, 0} },
 		"but was given 1":            func(f *fixture) { f.Args = f.Args[:1] },
 		"does not fit an index":      func(f *fixture) { *f = *newFixture(t, "%n = arith.constant 8589934592 : index") },
-		"same throughout a launch":   func(f *fixture) { *f = *newFixture(t, "%m = memref.alloca(%t) : memref<?xi32>") },
+		"where the size varies":      func(f *fixture) { *f = *newFixture(t, "%m = memref.alloca(%t) : memref<?x1000xi32>") },
 		"the reference holds 64 MiB": func(f *fixture) { *f = *newFixture(t, fmt.Sprintf("%%m = memref.alloca() : memref<%dxi32>", 1<<24)) },
 	} {
 		f := newFixture(t, "")

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
@@ -18,8 +20,8 @@ func init() {
 func (l *lowerer) newMemory(name string, space core.Space, m memref) *core.Memory {
 	size, known := l.extent(m)
 	if !known {
-		refuse(l.errorf("the size of memory that a kernel allocates must be a constant").
-			Hint("allocate the largest size and take a memref.subview, or use gpu.dynamic_shared_memory"))
+		refuse(l.errorf("the size of memory that a kernel allocates must be a constant, or have a constant bound").
+			Hint("bound it with arith.minui or affine.min, or use gpu.dynamic_shared_memory"))
 	}
 	if size < 0 {
 		refuse(l.errorf("the size of this allocation is negative"))
@@ -48,7 +50,12 @@ func (l *lowerer) allocate(op *mlir.Op) {
 		space = core.Workgroup
 	}
 	m := l.layout(result.Type, l.nextOf(op.Segment(0)), nil)
-	m.which = l.addMemory(l.newMemory(result.Name, space, m))
+	largest := m
+	if slices.ContainsFunc(m.sizes, func(size *core.Value) bool { return !size.IsConst() }) {
+		next := l.nextOf(op.Segment(0))
+		largest = l.layout(result.Type, func(dim int) *core.Value { return l.largest(next(dim)) }, nil)
+	}
+	m.which = l.addMemory(l.newMemory(result.Name, space, largest))
 	l.memories.allocations = append(l.memories.allocations, uint64(len(l.Kernel.Memories)))
 	l.set(op, m.value())
 }

@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -8,8 +11,9 @@ import (
 
 func init() {
 	register(map[mlir.Code]rule{
-		mlir.GPUPrintf: (*lowerer).printf,
-		mlir.CFAssert:  (*lowerer).assert,
+		mlir.GPUPrintf:   func(l *lowerer, op *mlir.Op) { l.print(op, op.StringAttr("format")) },
+		mlir.VectorPrint: func(l *lowerer, op *mlir.Op) { l.print(op, vectorPrintFormat(op)) },
+		mlir.CFAssert:    (*lowerer).assert,
 	})
 }
 
@@ -20,17 +24,45 @@ type log struct {
 	numbers map[*mlir.Op]int // of each op's format, counted from 1
 }
 
-func (l *lowerer) printf(op *mlir.Op) {
-	format := abi.Format{Text: op.StringAttr("format")}
+// print records an op's operands, for the host to show in a printf format.
+func (l *lowerer) print(op *mlir.Op, text string) {
+	format := abi.Format{Text: text}
 	var words value
 	for _, operand := range op.Operands {
-		x := l.scalar(operand)
-		described := abi.Value{Type: operand.Type.String(), Bits: int(x.Type.Bits)}
-		format.Values = append(format.Values, described)
-		padded := l.Resize(l.Bitcast(x, core.Int(described.Bits)), core.Int(32*described.Words()), false)
-		words = append(words, l.regroup(value{padded}, core.I32)...)
+		for _, x := range l.get(operand) {
+			described := abi.Value{Type: operand.Type.Scalar().String(), Bits: int(x.Type.Bits)}
+			format.Values = append(format.Values, described)
+			padded := l.Resize(l.Bitcast(x, core.Int(described.Bits)), core.Int(32*described.Words()), false)
+			words = append(words, l.regroup(value{padded}, core.I32)...)
+		}
 	}
 	l.record(op, format, words)
+}
+
+// vectorPrintFormat returns the printf format that stands for a vector.print.
+func vectorPrintFormat(op *mlir.Op) string {
+	var text string
+	for _, operand := range op.Operands {
+		t := operand.Type
+		switch elem := t.Scalar(); {
+		case elem.IsFloat():
+			text = "%g"
+		case elem == mlir.Index || elem.Sign == mlir.Unsigned:
+			text = "%lu"
+		default:
+			text = "%ld"
+		}
+		if t.IsVector() && t.Rank() == 0 {
+			text = "( " + text + " )"
+		}
+		for _, size := range slices.Backward(t.Shape) {
+			text = "( " + strings.Repeat(text+", ", int(size)-1) + text + " )"
+		}
+	}
+	if op.HasAttr("stringLiteral") {
+		return text + strings.ReplaceAll(op.StringAttr("stringLiteral"), "%", "%%")
+	}
+	return text + map[string]string{"": "\n", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}[op.Enum("punctuation")]
 }
 
 func (l *lowerer) assert(op *mlir.Op) {

@@ -100,6 +100,7 @@ type lowerer struct {
 	memories memories
 	log      log
 	scopes   scopes
+	bounds   *bounds // made when first needed
 
 	inlined, copies int // what counts against the limits
 }

@@ -1,0 +1,65 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+// maxUsefulBound is more elements than any device gives a workgroup or an invocation.
+const maxUsefulBound = 1 << 24
+
+// largest returns a constant that a size never exceeds, or else the size itself.
+func (l *lowerer) largest(size *core.Value) *core.Value {
+	if l.bounds == nil {
+		l.bounds = &bounds{core.Analyze(l.Kernel), map[*core.Value]int64{}}
+	}
+	if n := l.bounds.of(size); n <= maxUsefulBound {
+		return l.Int(size.Type, n)
+	}
+	return size
+}
+
+// bounds finds upper bounds of integers read as signed.
+type bounds struct {
+	facts *core.Facts
+	known map[*core.Value]int64
+}
+
+func (b *bounds) of(v *core.Value) int64 {
+	if n, isConst := signedConst(v); isConst {
+		return n
+	}
+	n, known := b.known[v]
+	if !known {
+		if n = b.ofChoice(v); b.facts.NonNegative(v) {
+			n = min(n, int64(b.facts.Max(v)))
+		}
+		b.known[v] = n
+	}
+	return n
+}
+
+// ofChoice bounds a value that is one of two others.
+func (b *bounds) ofChoice(v *core.Value) int64 {
+	op := v.Def
+	if op == nil {
+		return math.MaxInt64
+	}
+	switch op.Code {
+	case core.SMin:
+		return min(b.of(op.Args[0]), b.of(op.Args[1]))
+	case core.SMax:
+		return max(b.of(op.Args[0]), b.of(op.Args[1]))
+	case core.Select:
+		return max(b.of(op.Args[1]), b.of(op.Args[2]))
+	case core.If:
+		i := slices.Index(op.Results, v)
+		if truth, decided := op.Args[0].Const(); decided {
+			return b.of(op.Blocks[1-truth].Yield[i])
+		}
+		return max(b.of(op.Blocks[0].Yield[i]), b.of(op.Blocks[1].Yield[i]))
+	}
+	return math.MaxInt64
+}
