@@ -64,8 +64,9 @@ func checkIndexWidth(record *Launch, launch reference.Launch, bits int) error {
 		param := launch.Kernel.Params()[i]
 		if arg.View != nil {
 			scalar, _ := array.Leaf(arg.View.Elem)
-			if _, end := array.Extent(arg.View); end/int64(reference.ElemSize(scalar)) > math.MaxInt32 {
-				return tooWide(param.Pos, "%s has %d elements", nameOf(param), array.Count(arg.View.Sizes))
+			_, end := array.Extent(arg.View)
+			if span := end / int64(reference.ElemSize(scalar)); span > math.MaxInt32 {
+				return tooWide(param.Pos, "%s spans %d elements", nameOf(param), span)
 			}
 			continue
 		}
