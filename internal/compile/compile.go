@@ -85,9 +85,6 @@ func (opts *Options) check() error {
 	return nil
 }
 
-// maxSubgroupSize is Vulkan's bound.
-const maxSubgroupSize = 128
-
 // unit is one kernel on its way through the passes.
 type unit struct {
 	source    *mlir.Op

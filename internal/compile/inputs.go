@@ -17,12 +17,16 @@ func lowerKernel(u *unit) error {
 	if note != nil {
 		u.notes = append(u.notes, note)
 	}
+	subgroupSize, err := SubgroupSize(u.source, u.opts.SubgroupSize)
+	if err != nil {
+		return err
+	}
 	hasBase := make([]bool, len(u.source.Params()))
 	for i := range hasBase {
 		hasBase[i] = u.opts.facts(i).HasBase
 	}
 	lowered, err := lower.Kernel(u.source, lower.Options{
-		Block: u.block, IndexBits: u.indexBits, SubgroupSize: u.opts.SubgroupSize,
+		Block: u.block, IndexBits: u.indexBits, SubgroupSize: subgroupSize,
 		DynamicSharedBytes: u.dynamicSharedBytes(), HasBase: hasBase,
 	})
 	if err != nil {

@@ -65,10 +65,10 @@ func (l *launcher) binaryFor(ctx context.Context, launch reference.Launch, state
 		return b, nil
 	}
 	start := time.Now()
-	b := &binary{subgroupSize: cmp.Or(l.options.SubgroupSize, l.info.Target.Subgroup.Size)}
+	b := &binary{subgroupSize: cmp.Or(state.subgroupSize, l.info.Target.Subgroup.Size)}
 	var err error
 	if l.options.isForeign() {
-		b.Code, err = l.foreignCode(ctx, launch)
+		b.Code, err = l.foreignCode(ctx, launch, state.subgroupSize)
 	} else {
 		b.Code, err = l.ownCode(launch.Kernel, wanted)
 	}

@@ -47,7 +47,7 @@ func (l *launcher) spirvBlock(kernel *mlir.Op) (block [3]int) {
 }
 
 // foreignCode returns the binary of --spirv or --compiler for a launch.
-func (l *launcher) foreignCode(ctx context.Context, launch reference.Launch) (*device.Code, error) {
+func (l *launcher) foreignCode(ctx context.Context, launch reference.Launch, subgroupSize int) (*device.Code, error) {
 	o, onDevice := l.options, l.info.Target
 	options, err := o.compileOptions(onDevice)
 	if err != nil {
@@ -55,7 +55,7 @@ func (l *launcher) foreignCode(ctx context.Context, launch reference.Launch) (*d
 	}
 	options.Device, options.Level, options.Grid = onDevice, min(options.Level, compile.O1), Dims{}
 	options.Block, options.DynamicSharedBytes = launch.Block, launch.DynamicShared
-	request := foreign.Request{Launch: launch, Device: onDevice, IndexBits: o.IndexBits, SubgroupSize: o.SubgroupSize}
+	request := foreign.Request{Launch: launch, Device: onDevice, IndexBits: o.IndexBits, SubgroupSize: subgroupSize}
 	environment, err := cmp.Or(options.Target, onDevice).Without(o.Without...)
 	if err != nil {
 		return nil, err

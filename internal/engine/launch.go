@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vkrun/vkrun/internal/bind"
+	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/foreign"
@@ -51,6 +52,8 @@ type kernelState struct {
 	writes   []bool
 	globals  []*mlir.Op
 	variants map[string]*binary
+	// subgroupSize is what the flag or the kernel asks for, or 0.
+	subgroupSize int
 	// loopsJudged says that warnOfLoopLimit has looked at the kernel.
 	loopsJudged bool
 }
@@ -63,6 +66,10 @@ func (l *launcher) stateOf(kernel *mlir.Op) (*kernelState, error) {
 		l.kernels, l.globals = map[*mlir.Op]*kernelState{}, map[*mlir.Op]*reference.View{}
 	}
 	state := &kernelState{writes: reference.Writes(kernel), globals: mutableGlobals(kernel), variants: map[string]*binary{}}
+	var err error
+	if state.subgroupSize, err = compile.SubgroupSize(kernel, l.options.SubgroupSize); err != nil {
+		return nil, err
+	}
 	for _, global := range state.globals {
 		if l.globals[global] != nil {
 			continue
@@ -125,7 +132,7 @@ func (l *launcher) runReference(ctx context.Context, record *Launch, launch refe
 }
 
 func (l *launcher) launchOnReference(ctx context.Context, record *Launch, launch reference.Launch, state *kernelState) error {
-	options := reference.Options{IndexBits: cmp.Or(l.options.IndexBits, 32), SubgroupSize: l.options.SubgroupSize}
+	options := reference.Options{IndexBits: cmp.Or(l.options.IndexBits, 32), SubgroupSize: state.subgroupSize}
 	if l.options.IndexBits == 0 && l.options.Target == string(target.OpenCL) {
 		options.IndexBits = 64
 	}

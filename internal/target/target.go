@@ -80,6 +80,9 @@ type Target struct {
 	// OrderedAtomics says that the device orders every atomic by itself, and goes
 	// wrong when it is asked to.
 	OrderedAtomics bool
+	// LockstepSubgroups says that a subgroup's lanes never part, and that the driver
+	// takes a barrier among them for one of the whole workgroup.
+	LockstepSubgroups bool
 	// FragileLoopResults says that the driver loses what an invocation loaded in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool

@@ -37,6 +37,10 @@ func (f *function) barrier(scope uint32) {
 	if f.plan.fencesBuffers {
 		semantics |= f.bufferSemantics()
 	}
+	if scope == spv.ScopeSubgroup && f.target.LockstepSubgroups {
+		f.code.add(spv.OpMemoryBarrier, f.word(scope), f.word(semantics))
+		return
+	}
 	f.code.add(spv.OpControlBarrier, f.word(scope), f.word(scope), f.word(semantics))
 }
 

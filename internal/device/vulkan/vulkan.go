@@ -78,6 +78,7 @@ func describe(info vkhost.Info) device.Info {
 		// The same releases lose values that invocations take out of a loop at different turns.
 		t.FragileLoopResults = t.OrderedAtomics
 		t.MiscomparesWidened = t.OrderedAtomics
+		t.LockstepSubgroups = true
 		t.FoldsFloatZero = true // from Mesa 25 on, only in divisions
 	}
 	return described

@@ -44,7 +44,8 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 	l.fenced = map[*core.Op]bool{}
 	l.findFenced(k.Body, false)
 	k.Rewrite(l.rewrite)
-	if l.size > l.hardware {
+	// Native matrices cannot stand under a mask, and then the hardware's barrier has to do.
+	if l.size > l.hardware || !UsesMatrices(k) {
 		l.widenBarriers()
 	}
 	if k.SubgroupSize = l.hardware; l.hardware == 1 {

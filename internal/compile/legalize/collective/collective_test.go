@@ -120,7 +120,7 @@ func TestMatricesAreSplitOrEmulated(t *testing.T) {
 		})
 		assert.Equal(t, c.products, counts[core.MatrixMulAdd], c)
 		assert.Equal(t, c.products == 0, counts[core.FMul] > 0, c)
-		assert.Equal(t, 1, counts[core.SubgroupBarrier], "the store waits for the loads")
+		assert.Equal(t, 1, counts[core.SubgroupBarrier]+counts[core.Barrier], "the store waits for the loads")
 		assert.Len(t, k.Memories, 1, "no workgroup memory is taken")
 	}
 }

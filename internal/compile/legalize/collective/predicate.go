@@ -6,8 +6,9 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
-// widenBarriers turns subgroup barriers into workgroup barriers, for subgroups that
-// the hardware does not have.
+// widenBarriers turns subgroup barriers into workgroup barriers. The hardware may
+// not have these subgroups, and its own barrier is no good where only some lanes
+// reach it, nor on lavapipe where only some subgroups do.
 //
 // Every invocation must then reach them, also where subgroups go different ways.
 // So a branch or a loop around such a barrier, unless it is uniform, is run by the

@@ -1,0 +1,24 @@
+package compile
+
+import (
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
+)
+
+// maxSubgroupSize is Vulkan's bound.
+const maxSubgroupSize = 128
+
+// SubgroupSize returns the subgroup size that a kernel is to see: the given one, unless
+// it is zero, else that of spirv.entry_point_abi, else zero for the target's.
+func SubgroupSize(kernel *mlir.Op, given int) (int, error) {
+	entryPoint, ok := kernel.Attr("spirv.entry_point_abi").(*mlir.DialectAttr)
+	if given != 0 || !ok || entryPoint.Get("subgroup_size") == nil {
+		return given, nil
+	}
+	declared := entryPoint.Get("subgroup_size")
+	size, _ := declared.(mlir.IntAttr)
+	if n := size.Value; n < 1 || n > maxSubgroupSize || n&(n-1) != 0 {
+		return 0, diag.Errorf(kernel.Pos, diag.Input, "the subgroup_size in spirv.entry_point_abi is a power of two up to %d, not %s", maxSubgroupSize, declared)
+	}
+	return int(size.Value), nil
+}
