@@ -184,6 +184,7 @@ const (
 	AffineStore
 	AffineVectorLoad
 	AffineVectorStore
+	AffinePrefetch
 	AffineDelinearizeIndex
 	AffineLinearizeIndex
 
@@ -223,6 +224,7 @@ const (
 	MemRefTranspose
 	MemRefExtractStridedMetadata
 	MemRefAssumeAlignment
+	MemRefDistinctObjects
 	MemRefPrefetch
 	MemRefAtomicRMW
 	MemRefGenericAtomicRMW

@@ -144,7 +144,6 @@ var loweringPasses = map[string]string{
 	"scf.parallel":                       "--convert-scf-to-cf",
 	"scf.reduce":                         "--convert-scf-to-cf",
 	"scf.forall":                         "--scf-forall-to-for",
-	"affine.prefetch":                    "--lower-affine",
 	"memref.realloc":                     "--expand-realloc",
 	"vector.mask":                        "--lower-vector-mask",
 	"arith.scaling_extf":                 "--arith-expand",

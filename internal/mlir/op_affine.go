@@ -79,6 +79,10 @@ var affineOps = []opDef{
 		},
 	},
 	{
+		code: AffinePrefetch, name: "affine.prefetch", types: "memref:memref indices*:index", attrs: slices.Concat(mapAttrs, prefetchAttrs),
+		syntax: "%memref $ , @isWrite , locality < @localityHint > , @isDataCache attrs : type(memref)", custom: subscripts, verify: verifySubscripts,
+	},
+	{
 		code: AffineDelinearizeIndex, name: "affine.delinearize_index", attrs: []attrDef{basisAttr}, traits: pure,
 		types:  "linear_index:index dynamic_basis*:index -> multi_index*:index",
 		syntax: "%linear_index into mixed(dynamic_basis,static_basis) attrs : type(multi_index)",

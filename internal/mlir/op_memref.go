@@ -15,6 +15,8 @@ var (
 	}
 )
 
+var prefetchAttrs = []attrDef{need("isWrite", choice("read", "write")), need("localityHint", i32Attr), need("isDataCache", choice("instr", "data"))}
+
 var memrefOps = []opDef{
 	row(MemRefAlloc, "memref.alloc", allocation),
 	row(MemRefAlloca, "memref.alloca", allocation),
@@ -70,8 +72,17 @@ var memrefOps = []opDef{
 		syntax: "%memref , @alignment attrs : type(memref)", verify: (*checker).checkAlignment,
 	},
 	{
+		code: MemRefDistinctObjects, name: "memref.distinct_objects", types: "operands*:memref -> results*:memref", traits: pure,
+		syntax:   "%operands attrs : type(operands)",
+		complete: func(st *opState) { st.setResults(TypesOf(st.operands[0])...) },
+		verify: func(c *checker) {
+			c.require(len(c.Operands) > 0, "needs an operand")
+			c.sameTypes("result", c.Results, TypesOf(c.Operands))
+		},
+	},
+	{
 		code: MemRefPrefetch, name: "memref.prefetch", types: "memref:memref indices*:index",
-		attrs:  []attrDef{need("isWrite", choice("read", "write")), need("localityHint", i32Attr), need("isDataCache", choice("instr", "data"))},
+		attrs:  prefetchAttrs,
 		syntax: "%memref [ %indices ] , @isWrite , locality < @localityHint > , @isDataCache attrs : type(memref)", verify: verifyIndices,
 	},
 	{

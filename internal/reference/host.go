@@ -293,7 +293,7 @@ func init() {
 	define(evalMemset, mlir.GPUMemset)
 	// Everything runs at once and in order, in one memory.
 	define(func(*translator, *mlir.Op) {},
-		mlir.GPUWait, mlir.GPUHostRegister, mlir.GPUHostUnregister, mlir.GPUSetDefaultDevice, mlir.MemRefPrefetch)
+		mlir.GPUWait, mlir.GPUHostRegister, mlir.GPUHostUnregister, mlir.GPUSetDefaultDevice, mlir.MemRefPrefetch, mlir.AffinePrefetch)
 }
 
 func evalLaunch(t *translator, op *mlir.Op) {

@@ -95,7 +95,7 @@ var (
 		mlir.MemRefStore, mlir.AffineStore, mlir.AffineVectorStore, mlir.VectorStore, mlir.VectorMaskedStore, mlir.VectorCompressStore,
 		mlir.VectorScatter, mlir.VectorTransferWrite, mlir.GPUSubgroupMMAStoreMatrix, mlir.LLVMStore,
 	}
-	inspectors = []mlir.Code{mlir.MemRefDim, mlir.MemRefRank, mlir.MemRefPrefetch}
+	inspectors = []mlir.Code{mlir.MemRefDim, mlir.MemRefRank, mlir.MemRefPrefetch, mlir.AffinePrefetch}
 	aliases    = []mlir.Code{
 		mlir.MemRefCast, mlir.MemRefMemorySpaceCast, mlir.LLVMAddrSpaceCast, mlir.MemRefAssumeAlignment, mlir.MemRefExtractStridedMetadata,
 	}

@@ -141,6 +141,7 @@ func init() {
 	}
 	define(func(t *translator, _ *mlir.Op) { t.result(t.operand(0)...) },
 		mlir.MemRefMemorySpaceCast, mlir.LLVMAddrSpaceCast, mlir.MemRefAssumeAlignment)
+	define(func(t *translator, op *mlir.Op) { t.result(t.regsOf(op.Operands...)...) }, mlir.MemRefDistinctObjects)
 	define(evalMemRefCast, mlir.MemRefCast)
 	define(func(t *translator, _ *mlir.Op) { t.result(t.rank(t.op.Operands[0])) }, mlir.MemRefRank)
 	define(evalDim, mlir.MemRefDim)

@@ -19,6 +19,8 @@ func init() {
 		mlir.MemRefAtomicRMW:        (*lowerer).atomicRMW,
 		mlir.MemRefGenericAtomicRMW: (*lowerer).genericAtomicRMW,
 		mlir.MemRefPrefetch:         nothing,
+		mlir.AffinePrefetch:         nothing,
+		mlir.MemRefDistinctObjects:  func(l *lowerer, op *mlir.Op) { l.set(op, l.getAll(op.Operands)...) },
 		mlir.MemRefDealloc:          nothing,
 	})
 }

@@ -15,6 +15,8 @@ func.func @memory(%n: index, %f: f32, %i: i32, %counts: memref<4xi32, #spirv.sto
   memref.rank %m : memref<?x8xf32>
   %aligned = memref.assume_alignment %m, 16 : memref<?x8xf32>
   memref.prefetch %m[%n, %n], write, locality<2>, data : memref<?x8xf32>
+  affine.prefetch %m[1, symbol(%n) + 2], read, locality<3>, instr : memref<?x8xf32>
+  %distinct:2 = memref.distinct_objects %m, %cell : memref<?x8xf32>, memref<f32, #gpu.address_space<private>>
   memref.atomic_rmw maxs %i, %counts[%n] : (i32, memref<4xi32, #spirv.storage_class<StorageBuffer>>) -> i32
   memref.generic_atomic_rmw %m[%n, %n] : memref<?x8xf32> {
   ^bb0(%old: f32):
