@@ -22,11 +22,15 @@ func collectiveStatements() []statement {
 func (g *generator) exchange() {
 	elem, size := g.storableType(), g.launch.workgroupSize()
 	var memory, typ, row string
-	if g.chance(4) {
+	switch {
+	case g.chance(4):
 		t := mlir.MemRefType([]int64{product(g.launch.grid[:]), size}, elem, nil, nil)
 		memory, typ = g.param(g.name("passed"), func() (string, string) { return t.String(), "zeros" }).name, t.String()
 		row = g.linearID("block_id", g.launch.grid).name + ", "
-	} else {
+	case !g.sharesBytes && elem.Bits >= 8 && g.chance(4):
+		tile := g.dynamicTile(mlir.MemRefType([]int64{size}, elem, nil, workgroupSpace))
+		memory, typ = tile.name, tile.typ.String()
+	default:
 		tile := g.attribution(mlir.MemRefType([]int64{size}, elem, nil, workgroupSpace))
 		memory, typ = tile.name, tile.typ.String()
 	}
@@ -36,6 +40,15 @@ func (g *generator) exchange() {
 		g.line("memref.store %s, %s[%s%s] : %s\ngpu.barrier", g.get(elem), memory, row, g.launch.local, typ)
 		g.define(elem, "memref.load %s[%s%s] : %s\ngpu.barrier", memory, row, from, typ)
 	}
+}
+
+// dynamicTile views the workgroup memory whose size the launch gives. A kernel does so once.
+func (g *generator) dynamicTile(t *mlir.Type) *value {
+	const offset = 16
+	g.sharesBytes = true
+	g.flag("shared-memory", offset+t.NumElements()*int64(t.Elem.Bits)/8)
+	raw := mlir.MemRefType([]int64{mlir.Dynamic}, mlir.I8, nil, workgroupSpace)
+	return g.temp(t, "memref.view %s[%s][] : %s to %s", g.temp(raw, "gpu.dynamic_shared_memory : %s", raw), g.index(offset), raw, t)
 }
 
 func (g *generator) allReduce() {
@@ -108,6 +121,9 @@ func (g *generator) matrixProduct() {
 	if g.chance(2) {
 		d = g.temp(t, "gpu.subgroup_mma_elementwise %s %s, %s : (%s, %s) -> %s", pick(g, "addf", "subf", "mulf", "divf", "maxf"), d, c, t, t, t)
 	}
+	if g.chance(4) {
+		d = g.negatedInPlace(d, n*n/l.subgroup)
+	}
 	perWorkgroup := l.workgroupSize() / l.subgroup
 	out := g.param(g.name("products"), func() (string, string) {
 		return fmt.Sprintf("memref<%dx%dx%dx%dx%s>", product(l.grid[:]), perWorkgroup, n, n, sum), "zeros"
@@ -115,4 +131,14 @@ func (g *generator) matrixProduct() {
 	zero := g.index(0)
 	g.line("gpu.subgroup_mma_store_matrix %s, %s[%s, %s, %s, %s] {leadDimension = %d : index%s} : %s, %s", d, out.name,
 		g.linearID("block_id", l.grid), g.temp(mlir.Index, "gpu.subgroup_id : index"), zero, zero, n, g.maybe(2, ", transpose"), t, out.typ)
+}
+
+// negatedInPlace changes each of the elements that an invocation holds of a matrix, whichever those are.
+func (g *generator) negatedInPlace(m *value, held int64) *value {
+	t, i, carried := m.typ, g.fresh(mlir.Index), g.fresh(m.typ)
+	result := g.temp(t, "scf.for %s = %s to %s step %s iter_args(%s = %s) -> %s {", i, g.index(0), g.index(held), g.index(1), carried, m, t)
+	x := g.temp(t.Elem, "gpu.subgroup_mma_extract_thread_local %s[%s] : %s -> %s", carried, i, t, t.Elem)
+	x = g.temp(t.Elem, "arith.negf %s", typed(x))
+	g.line("scf.yield %s\n}", typed(g.temp(t, "gpu.subgroup_mma_insert_thread_local %s, %s[%s] : %s, %s -> %s", x, carried, i, t.Elem, t, t)))
+	return result
 }

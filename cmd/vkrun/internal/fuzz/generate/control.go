@@ -15,6 +15,7 @@ func controlStatements() []statement {
 		{"control", 2, (*generator).indexSwitch, nests},
 		{"branches", 6, (*generator).regionOfBranches, nests},
 		{"branches", 1, (*generator).earlyReturn, inKernel},
+		{"branches", 1, (*generator).deadEnd, 0},
 		{"calls", 5, (*generator).call, nests},
 		{"affine", 5, (*generator).affineArithmetic, 0},
 		{"affine", 2, (*generator).affineFor, nests},
@@ -212,6 +213,22 @@ func (g *generator) earlyReturn() {
 	g.can &^= converged
 }
 
+// deadEnd has a branch that is never taken, though a compiler can hardly tell.
+func (g *generator) deadEnd() {
+	never, always, v := g.name("^b"), g.name("^b"), g.get(g.valueType())
+	holds := g.truth()
+	g.region([]*mlir.Type{v.typ}, fmt.Sprintf("scf.execute_region -> %s {", v.typ), func() {
+		g.line("cf.cond_br %s, %s, %s", holds, always, never)
+		g.line("%s:\nub.unreachable\n%s:\nscf.yield %s", never, always, typed(v))
+	})
+}
+
+// truth returns a condition that always holds.
+func (g *generator) truth() *value {
+	n := g.get(mlir.I32)
+	return g.compare("ule", g.arith("andi", n, g.get(mlir.I32)), n)
+}
+
 // call writes a helper function, and calls it once or twice.
 func (g *generator) call() {
 	in, out := g.carried(2), g.carried(1)
@@ -286,10 +303,13 @@ func (g *generator) affineParallel() {
 }
 
 func (g *generator) log() {
-	n := g.get(mlir.I32)
-	if g.chance(3) {
-		g.line(`cf.assert %s, "cannot fail"`, g.compare("ule", g.arith("andi", n, g.get(mlir.I32)), n))
-	} else if g.depth < 2 {
-		g.line(`gpu.printf "%%d %%x\n", %s`, typed(n, g.get(mlir.I32)))
+	switch {
+	case g.chance(3):
+		g.line(`cf.assert %s, "cannot fail"`, g.truth())
+	case g.depth >= 2:
+	case g.chance(3):
+		g.line("vector.print %s", typed(g.get(pick(g, mlir.I32, vector(mlir.I32, 2)))))
+	default:
+		g.line(`gpu.printf "%%d %%x\n", %s`, typed(g.get(mlir.I32), g.get(mlir.I32)))
 	}
 }

@@ -35,6 +35,7 @@ func elementwiseStatements() []statement {
 		{"index", 10, from("index"), 0},
 		{"index", 1, func(g *generator) { g.define(mlir.Index, "index.sizeof") }, 0},
 		{"complex", 5, from("complex"), 0},
+		{"complex", 1, (*generator).complexBits, 0},
 	}
 }
 
@@ -229,6 +230,14 @@ func (g *generator) boundedChain() {
 	}
 	predicate := pick(g, mlir.ArithCmpI.Keywords("predicate")...)
 	g.pool = append(g.pool, v, g.compare(predicate, v, g.constant(v.typ, int64(g.between(-1, 16)))))
+}
+
+// complexBits reads an integer as a complex number.
+func (g *generator) complexBits() {
+	if whole := g.oneOf(mlir.I64); whole == mlir.I64 {
+		t := mlir.ComplexType(mlir.F32)
+		g.define(t, "complex.bitcast %s to %s", typed(g.get(whole)), t)
+	}
 }
 
 // unusedPoison makes poison that a selection then passes over.

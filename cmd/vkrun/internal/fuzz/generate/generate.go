@@ -55,7 +55,7 @@ const (
 )
 
 func allStatements() []statement {
-	return slices.Concat(elementwiseStatements(), controlStatements(), vectorStatements(), memoryStatements(), collectiveStatements())
+	return slices.Concat(elementwiseStatements(), idiomStatements(), controlStatements(), vectorStatements(), memoryStatements(), collectiveStatements())
 }
 
 // Features lists the groups of ops that Options.Features may name.
@@ -84,6 +84,7 @@ type generator struct {
 	ints, floats []*mlir.Type // the kernel's scalar types
 	indexBits    int
 	wideAtomics  bool
+	sharesBytes  bool // gpu.dynamic_shared_memory is taken
 	launch       launch
 	params       []*param
 	attributions [2][]string // workgroup, private

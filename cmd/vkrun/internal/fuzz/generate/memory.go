@@ -17,6 +17,7 @@ func memoryStatements() []statement {
 		{"views", 2, (*generator).describe, 0},
 		{"views", 1, (*generator).copyOut, 0},
 		{"views", 1, (*generator).bytes, 0},
+		{"views", 1, (*generator).prefetch, 0},
 		{"transfers", 5, (*generator).contiguous, 0},
 		{"transfers", 2, (*generator).indexed, 0},
 		{"transfers", 4, (*generator).transfer, 0},
@@ -106,9 +107,23 @@ func (g *generator) describe() {
 func (g *generator) copyOut() {
 	v := g.someView()
 	t := mlir.MemRefType(v.shape, v.typ.Elem, nil, nil)
-	copied := g.temp(t, "memref.alloca() : %s", t)
+	allocation := pick(g, "alloca", "alloc")
+	copied := g.temp(t, "memref.%s() : %s", allocation, t)
 	g.line("memref.copy %s, %s : %s to %s", v, copied, v.typ, t)
-	g.define(t.Elem, "memref.load %s[%s] : %s", copied, g.place(v, 1), t)
+	if whole := vector(t.Elem, v.shape...); g.chance(3) {
+		cell := mlir.MemRefType(nil, whole, nil, nil)
+		g.define(whole, "memref.load %s[] : %s", g.temp(cell, "vector.type_cast %s to %s", typed(copied), cell), cell)
+	} else {
+		g.define(t.Elem, "memref.load %s[%s] : %s", copied, g.place(v, 1), t)
+	}
+	if allocation == "alloc" {
+		g.line("memref.dealloc %s", typed(copied))
+	}
+}
+
+func (g *generator) prefetch() {
+	v := g.someView()
+	g.line("%s.prefetch %s[%s], %s, locality<%d>, data : %s", pick(g, "memref", "affine"), v, g.place(v, 1), pick(g, "read", "write"), g.IntN(4), v.typ)
 }
 
 // bytes writes integers of one width and reads them as another.

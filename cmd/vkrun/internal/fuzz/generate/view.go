@@ -118,7 +118,7 @@ func (g *generator) someView() view {
 		v = g.derive(v, shape, strides, offset, fmt.Sprintf("memref.reinterpret_cast %s to offset: [%d], sizes: [%s], strides: [%s]", v, offset, list(shape), list(strides)), "to")
 	}
 	for range g.IntN(4) {
-		v = pick(g, g.subview, g.subview, g.regroup, g.transposed)(v)
+		v = pick(g, g.subview, g.subview, g.regroup, g.transposed, g.relabeled)(v)
 	}
 	if g.chance(4) {
 		unknown := slices.Repeat([]int64{mlir.Dynamic}, len(v.shape))
@@ -174,4 +174,26 @@ func (g *generator) transposed(v view) view {
 	}
 	order := []int{1, 0}
 	return g.derive(v, permuted(v.shape, order), permuted(v.strides, order), v.offset, fmt.Sprintf("memref.transpose %s (i, j) -> (j, i)", v), "to")
+}
+
+// relabeled returns the same elements through an op that moves none of them.
+func (g *generator) relabeled(v view) view {
+	switch t := v.typ; {
+	case t.Layout == nil && product(v.shape) == memorySize && g.chance(2):
+		shape, sizes := []int64{2, memorySize / 2}, mlir.MemRefType([]int64{2}, mlir.Index, nil, nil)
+		held := g.temp(sizes, "memref.alloca() : %s", sizes)
+		for i, size := range shape {
+			g.line("memref.store %s, %s[%s] : %s", g.index(size), held, g.index(int64(i)), sizes)
+		}
+		to := mlir.MemRefType(shape, t.Elem, nil, t.Space)
+		return view{g.temp(to, "memref.reshape %s(%s) : (%s, %s) -> %s", v, held, t, sizes, to), shape, []int64{shape[1], 1}, 0}
+	case t.Space == privateSpace:
+		to := mlir.MemRefType(t.Shape, t.Elem, t.Layout, nil)
+		v.value = g.temp(to, "memref.memory_space_cast %s to %s", typed(v.value), to)
+	case g.chance(2):
+		v.value = g.temp(t, "memref.assume_alignment %s, 1 : %s", v, t)
+	default:
+		v.value = g.temp(t, "memref.distinct_objects %s", typed(v.value))
+	}
+	return v
 }
