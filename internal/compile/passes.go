@@ -60,12 +60,11 @@ var passes = []pass{
 	// Every pass before may have made 64-bit arithmetic.
 	{name: "split-i64", run: targeted(numeric.SplitInt64)},
 	simplify, hoist, deadCode,
-	// Last, since any pass may make a loop or a zero, and simplifying could undo these.
+	// Last, since any pass may make a loop or a pattern, and simplifying could undo these.
 	{name: "loop-flags", run: plain(loop.CarryFlagsAsWords)},
 	// After that, which can turn a result that was carried into one that is computed.
 	{name: "loop-results", run: targeted(loop.CarryResults)},
 	{name: "hide-patterns", run: targeted(numeric.HidePatterns)},
-	{name: "hide-zeros", run: targeted(numeric.HideZeros)},
 }
 
 // The rows that stand in the table more than once.

@@ -1,55 +1,126 @@
 package numeric
 
 import (
+	"slices"
+
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/target"
 )
 
-// HideZeros keeps a target with FoldsFloatZero from learning that an operand of
-// float arithmetic is zero. The driver folds constants itself, through branches,
-// loops and memory, so every operand is hidden that is not plainly safe.
-func HideZeros(k *core.Kernel, t *target.Target) error {
-	if !t.FoldsFloatZero {
-		return nil
-	}
-	written := map[*core.Memory]bool{}
-	k.Body.Walk(func(op *core.Op) { written[op.Mem] = written[op.Mem] || op.Code != core.Load })
-	safe := func(v *core.Value) bool {
-		if bits, ok := v.Const(); ok {
-			return bits<<(65-v.Type.Bits) != 0
-		}
-		def := v.Def
-		return def != nil && (foldsZero(def) || def.Code == core.ReadParam || def.Code == core.Load && !written[def.Mem] && def.Mem.Space != core.Constant)
-	}
-	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		if op.Code == core.Select || op.Code == core.MinNum || op.Code == core.MaxNum {
-			// The driver's patterns for these take the constant −0 for +0.
-			for i, v := range op.Args {
-				if v.Type.IsFloat() && v.IsConst() && !safe(v) {
-					op.Args[i] = hide(b, v, b.Float(v.Type, hiddenAlternative))
-				}
+// hideFloats keeps from a driver what would make it forget a sign or a NaN: the
+// constants −0 and NaN, whatever it could fold into one, and a few uses of |x| and −x.
+func hideFloats(k *core.Kernel, w *veil) {
+	hideSpecial := func(values []*core.Value) {
+		for i, v := range values {
+			if isNegativeZeroOrNaN(v) {
+				values[i] = w.constant(v)
 			}
 		}
-		if !foldsZero(op) {
-			return nil, false
+	}
+	few := fewValued{}
+	k.Body.Walk(func(op *core.Op) {
+		hideSpecial(op.Args)
+		for _, block := range op.Blocks {
+			hideSpecial(block.Yield)
 		}
-		constant := true // its result must be unknown too
+		if op.Code == core.Loop { // its blocks are met before it
+			for i, carried := range op.Blocks[0].Args {
+				few[carried] = carried.Type.IsInt() && op.Args[i].IsConst()
+			}
+		}
+	})
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
-			if constant = constant && v.IsConst(); !safe(v) || constant && i == len(op.Args)-1 {
-				op.Args[i] = hide(b, v, b.Float(v.Type, hiddenAlternative))
+			if losesSign(w, op, i) {
+				op.Args[i] = w.hide(b, v)
+			}
+		}
+		if few.computes(op) && op.Result().Type.IsFloat() {
+			op.Args[0] = w.hide(b, op.Args[0])
+		}
+		few.note(op)
+		return nil, false
+	})
+}
+
+func isNegativeZeroOrNaN(v *core.Value) bool {
+	bits, ok := v.Const()
+	if !ok || !v.Type.IsFloat() {
+		return false
+	}
+	magnitude := bits & (v.Type.Mask() >> 1)
+	return bits != 0 && magnitude == 0 || magnitude > formatOf(v.Type).infinity()
+}
+
+// losesSign reports whether a driver could merge op with the absolute value or negation that is its argument i, wrongly.
+func losesSign(w *veil, op *core.Op, i int) bool {
+	absolute := op.Args[i].From(core.FAbs) != nil
+	switch op.Code {
+	case core.FCmp: // |x| is held to exceed every negative number, although it may be NaN
+		other := op.Args[1-i]
+		bits, isConst := other.Const()
+		return absolute && !w.isInput(other) && (!isConst || other.Type.Signed(bits) <= 0)
+	case core.FNeg: // and -|x| to be below every positive one
+		return absolute
+	case core.FMul:
+		return absolute && op.Args[1-i].IsConst()
+	case core.MinNum, core.MaxNum:
+		return op.Args[i].From(core.FNeg) != nil
+	}
+	return false
+}
+
+// fewValued holds the values that a driver could trace to constants, and so fold.
+type fewValued map[*core.Value]bool
+
+func (few fewValued) has(v *core.Value) bool { return v.IsConst() || few[v] }
+
+// computes reports whether op is arithmetic on such values alone.
+func (few fewValued) computes(op *core.Op) bool {
+	return op.Code.IsPure() && op.Code != core.Select && len(op.Args) > 0 &&
+		!slices.ContainsFunc(op.Args, func(v *core.Value) bool { return !few.has(v) })
+}
+
+// note adds the results of op that belong.
+func (few fewValued) note(op *core.Op) {
+	// One constant is enough among integers, whose bits may be a float's -0.
+	either := func(x, y *core.Value) bool {
+		return few.has(x) && few.has(y) || x.Type.IsInt() && (few.has(x) || few.has(y))
+	}
+	for i, result := range op.Results {
+		switch op.Code {
+		case core.Select:
+			few[result] = either(op.Args[1], op.Args[2])
+		case core.If:
+			few[result] = either(op.Blocks[0].Yield[i], op.Blocks[1].Yield[i])
+		case core.Loop:
+			few[result] = few.has(op.Blocks[0].Yield[1+i])
+		case core.Load:
+			few[result] = op.Mem.Space == core.Private || op.Mem.Space == core.Constant
+		default:
+			few[result] = few.computes(op)
+		}
+	}
+}
+
+// hideZeroOperands keeps a driver from learning that an operand of float arithmetic is
+// zero. The driver folds constants itself, through branches, loops and memory, so every
+// operand is hidden that is not plainly safe.
+func hideZeroOperands(k *core.Kernel, w *veil) {
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		chooses := op.Code == core.Select || op.Code == core.MinNum || op.Code == core.MaxNum
+		for i, v := range op.Args {
+			safe := v.IsConst() && !v.Is(0) || w.isInput(v) || v.Def != nil && foldsZero(v.Def)
+			if foldsZero(op) && !safe || chooses && v.Type.IsFloat() && v.Is(0) {
+				op.Args[i] = w.hide(b, v)
 			}
 		}
 		return nil, false
 	})
-	return nil
 }
-
-// hiddenAlternative is never chosen. It is no number that a kernel is likely to hold.
-const hiddenAlternative = 251
 
 func foldsZero(op *core.Op) bool {
 	switch op.Code {
-	case core.FAdd, core.FSub, core.FMul, core.FDiv, core.Fma:
+	case core.FAdd, core.FSub, core.FMul, core.FDiv, core.Fma, core.FAbs:
 		return op.Result().Type.IsFloat()
 	}
 	return false
