@@ -86,6 +86,9 @@ func signSure(x approx) bool { return x.e == 0 || x.e < math.Abs(x.v) }
 func fmaF(f *format, x, y, z approx) approx {
 	p := product(x, y)
 	unfused := f.rounding(p)
+	if overflowed(x, y, p) {
+		unfused = infinite
+	}
 	if f == double {
 		if finite(p.v) {
 			unfused = max(unfused, math.Abs(math.FMA(x.v, y.v, -p.v)))
@@ -93,6 +96,11 @@ func fmaF(f *format, x, y, z approx) approx {
 		return approx{math.FMA(x.v, y.v, z.v), p.e + unfused + z.e}
 	}
 	return approx{oddSum(p.v, z.v), p.e + unfused + z.e}
+}
+
+// overflowed reports whether p, a product or a quotient, is finite but too large even for a float64.
+func overflowed(x, y, p approx) bool {
+	return math.IsInf(p.v, 0) && finite(x.v) && finite(y.v) && y.v != 0
 }
 
 // rounding bounds what rounding would change in an unrounded result.
@@ -125,8 +133,10 @@ func oddSum(x, y float64) float64 {
 func divF(f *format, x, y, _ approx) approx {
 	q := x.v / y.v
 	size, divisor := math.Abs(q), math.Abs(y.v)
+	// A device may multiply by the reciprocal, and flush that.
+	vanishes := finite(y.v) && divisor+y.e > 1/f.minNormal
 	switch {
-	case !signSure(y), !finite(x.e), y.v == 0 && !signSure(x):
+	case !signSure(y), !finite(x.e), y.v == 0 && !signSure(x), vanishes && math.IsInf(x.v, 0):
 		return approx{q, infinite}
 	case !finite(y.v) && !signSure(x):
 		return approx{q, f.tiny}
@@ -137,8 +147,8 @@ func divF(f *format, x, y, _ approx) approx {
 	if e += 2.5 * f.unit * (size + e); e == 0 && x.e+size != 0 {
 		e = f.tiny
 	}
-	if divisor+y.e > 1/f.minNormal {
-		e += size // the reciprocal may be flushed
+	if vanishes {
+		e += size
 	}
 	return approx{q, e}
 }
@@ -229,6 +239,8 @@ type summation struct {
 	// grain is the greatest power of two that divides every term, or 0 before the first.
 	grain float64
 	count int64 // of the terms that are not zero
+	// overflowed is set if finite terms of one sign have added up to more than a float64 holds.
+	overflowed bool
 }
 
 func (s *summation) add(x approx) {
@@ -237,15 +249,15 @@ func (s *summation) add(x approx) {
 		return
 	}
 	s.count++
+	side, size := &s.positive, math.Abs(x.v)
 	if x.v < 0 {
-		s.negative -= x.v
-	} else {
-		s.positive += x.v
+		side = &s.negative
 	}
+	s.overflowed = s.overflowed || !finite(*side+size) && finite(*side) && finite(size)
+	*side += size
 	if x.v == 0 {
 		return
 	}
-	size := math.Abs(x.v)
 	grain, b := size, math.Float64bits(size)
 	if b<<12 != 0 {
 		grain = size - math.Float64frombits(b&(b-1))
@@ -259,7 +271,7 @@ func (s *summation) add(x approx) {
 func (s *summation) bound(f *format, r float64) float64 {
 	reach := max(s.positive, s.negative) + s.err
 	switch {
-	case !finite(s.err):
+	case !finite(s.err), s.overflowed && s.count > 2:
 		return infinite
 	case !finite(s.positive) || !finite(s.negative):
 		// An infinity or a NaN decides, unless the rest can overflow against it.

@@ -14,6 +14,8 @@ type complexFunc struct {
 	ulps float64
 	// angular functions inherit the error of sin, cos or atan2, and of exp.
 	angular bool
+	// scaled functions may first divide all parts by the largest, which can flush a small one.
+	scaled bool
 	// phase, if set, returns the angle whose sine and cosine the function takes.
 	phase func(x, y complex128) float64
 	// slack is the further error of those, and of logarithms, that fastmath<afn> allows.
@@ -89,7 +91,7 @@ var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexTan:   {eval: func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, ulps: 64, angular: true, phase: realPart},
 	mlir.ComplexPow:   {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
 	mlir.ComplexPowI:  {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
-	mlir.ComplexAtan2: {eval: func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true},
+	mlir.ComplexAtan2: {eval: func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true, scaled: true},
 }
 
 func complexPow(x, y complex128) complex128 {
@@ -119,7 +121,10 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 			return r, infinite // the angle may be any
 		}
 	}
-	own := e
+	own, scale := e, 1.0
+	if fn.scaled {
+		scale = max(1, math.Abs(args[0].v), math.Abs(args[1].v), math.Abs(args[2].v), math.Abs(args[3].v))
+	}
 	// Move each part by its error. The steps of an angular function also round what they work on.
 	for i, x := range args {
 		if !finite(x.v) || math.Abs(x.v) > f.max/4 {
@@ -130,7 +135,7 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 			step += libraryUlps*f.unit*math.Abs(x.v) + fn.slack*min(math.Abs(x.v), 1)
 		}
 		if x.v != 0 {
-			step += 4 * f.minNormal
+			step += 4 * f.minNormal * scale
 		}
 		if step != 0 {
 			below, above := args, args

@@ -39,7 +39,7 @@ func (t *translator) withFastMath(o *floatOp) *floatOp {
 		case m.reassoc:
 			r.e += reorderedProduct(f, x.v, y.v, r.v)
 		case m.contract:
-			r = fusible(f, r)
+			r = fusible(f, x, y, r)
 		}
 		return m.signless(f, r)
 	}}
@@ -77,9 +77,11 @@ func reorderedProduct(f *format, x, y, p float64) float64 {
 	return f.ulp * math.Abs(p)
 }
 
-// fusible returns a product that may go unrounded into a sum, and so be anywhere up to the next number.
-func fusible(f *format, p approx) approx {
-	if slip := f.rounding(p); slip > 0 || f == double && finite(p.v) {
+// fusible returns the product p of x and y, which may go unrounded into a sum, and so be anywhere up to the next number.
+func fusible(f *format, x, y, p approx) approx {
+	if overflowed(x, y, p) {
+		p.e = infinite
+	} else if slip := f.rounding(p); slip > 0 || f == double && finite(p.v) {
 		p.e += max(slip, f.ulp*math.Abs(p.v))
 	}
 	return p

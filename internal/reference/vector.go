@@ -268,7 +268,7 @@ func evalScan(t *translator, op *mlir.Op) {
 }
 
 // fusibleMul is a product that a device may or may not round before it is added.
-var fusibleMul = &floatOp{flops: 1, cost: 20, apply: func(f *format, x, y, _ approx) approx { return fusible(f, product(x, y)) }}
+var fusibleMul = &floatOp{flops: 1, cost: 20, apply: func(f *format, x, y, _ approx) approx { return fusible(f, x, y, product(x, y)) }}
 
 // widened returns the registers of a value as scalars of a type that is as wide or wider.
 func (t *translator) widened(v *mlir.Value, to *mlir.Type) []regID {
