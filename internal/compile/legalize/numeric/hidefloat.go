@@ -30,7 +30,7 @@ func hideFloats(k *core.Kernel, w *veil) {
 	})
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
-			if losesSign(w, op, i) {
+			if mergesBadly(op, i) || op.Code == core.FCmp && few.has(v) && decidedBySign(w, v, op.Args[1-i]) {
 				op.Args[i] = w.hide(b, v)
 			}
 		}
@@ -51,20 +51,27 @@ func isNegativeZeroOrNaN(v *core.Value) bool {
 	return bits != 0 && magnitude == 0 || magnitude > formatOf(v.Type).infinity()
 }
 
-// losesSign reports whether a driver could merge op with the absolute value or negation that is its argument i, wrongly.
-func losesSign(w *veil, op *core.Op, i int) bool {
-	absolute := op.Args[i].From(core.FAbs) != nil
+// decidedBySign reports whether a driver could settle a comparison with the constant c
+// from the sign of x, which it traces to an absolute value, although x may be NaN.
+func decidedBySign(w *veil, c, x *core.Value) bool {
+	bits, _ := c.Const()
+	return !w.isInput(x) && (c.Type.Signed(bits) <= 0 || x.From(core.FNeg) != nil)
+}
+
+// mergesBadly reports whether a driver could merge op with its argument i, wrongly.
+func mergesBadly(op *core.Op, i int) bool {
+	v := op.Args[i]
 	switch op.Code {
-	case core.FCmp: // |x| is held to exceed every negative number, although it may be NaN
-		other := op.Args[1-i]
-		bits, isConst := other.Const()
-		return absolute && !w.isInput(other) && (!isConst || other.Type.Signed(bits) <= 0)
-	case core.FNeg: // and -|x| to be below every positive one
-		return absolute
+	case core.FNeg:
+		return v.From(core.FAbs) != nil
 	case core.FMul:
-		return absolute && op.Args[1-i].IsConst()
+		return v.From(core.FAbs) != nil && op.Args[1-i].IsConst()
 	case core.MinNum, core.MaxNum:
-		return op.Args[i].From(core.FNeg) != nil
+		if bits, ok := v.Const(); ok { // a clamp to [0, 1] becomes a saturation, which makes NaN 0
+			f := formatOf(v.Type)
+			return op.Code == core.MinNum && bits == uint64(f.bias)<<(f.digits-1)
+		}
+		return v.From(core.FNeg) != nil || v.Type == core.F16 && (v.From(core.MinNum) != nil || v.From(core.MaxNum) != nil)
 	}
 	return false
 }

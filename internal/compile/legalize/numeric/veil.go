@@ -69,7 +69,7 @@ func (w *veil) constant(c *core.Value) *core.Value {
 	case t == core.F64:
 		v = b.Emit(core.Join, t, word(bits), word(bits>>32))
 	case bits != 0:
-		v = b.Binary(core.Or, w.constant(b.Int(t, 0)), c)
+		v = b.Binary(core.Xor, w.constant(b.Int(t, 0)), c)
 	default:
 		// A constant in place of the product would leave a driver two cases to reason about.
 		const scramble = 0x1e3779b97f4a7c15
