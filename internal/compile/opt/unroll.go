@@ -8,7 +8,7 @@ const (
 	// a register-tiled matmul, and stays within a GPU's instruction cache.
 	maxUnrolled = 6000
 	// maxSynchronized is the same for a loop with a barrier, which gains only when
-	// it is a short ladder of reduction steps.
+	// it is short: a ladder of reduction steps, or the few steps of a matmul on matrix units.
 	maxSynchronized = 600
 	// maxGrowth bounds what a kernel gains in all, so that compile time stays linear.
 	maxGrowth = 40000
@@ -77,8 +77,8 @@ func (u *unroller) countedTrips(op *core.Op) (int, bool) {
 			continue
 		}
 		from := func(start uint64) uint64 { return (end - min(start, end) + step - 1) / step }
-		_, least := splitOffset(c.Start)
-		if base, _ := splitOffset(c.Start); base != nil && (least > half || !u.facts.NonNegative(base)) {
+		base, least := splitOffset(c.Start)
+		if base != nil && (least > half || !u.facts.NonNegative(base)) {
 			least = 0
 		}
 		if trips := from(least); trips == from(u.facts.Max(c.Start)) {

@@ -7,7 +7,7 @@ import (
 )
 
 // hideFloats keeps from a driver what would make it forget a sign or a NaN: the
-// constants −0 and NaN, whatever it could fold into one, and a few uses of |x| and −x.
+// constants −0 and NaN, whatever it could fold into one, and a few pairs of ops.
 func hideFloats(k *core.Kernel, w *veil) {
 	hideSpecial := func(values []*core.Value) {
 		for i, v := range values {
@@ -61,6 +61,9 @@ func decidedBySign(w *veil, c, x *core.Value) bool {
 // mergesBadly reports whether a driver could merge op with its argument i, wrongly.
 func mergesBadly(op *core.Op, i int) bool {
 	v := op.Args[i]
+	if v.Type == core.F16 && op.Code.IsPure() && op.Code != core.Select && (v.From(core.Select) != nil || v.From(core.If) != nil) {
+		return true // two halves share a register, and choosing one overwrites the other
+	}
 	switch op.Code {
 	case core.FNeg:
 		return v.From(core.FAbs) != nil

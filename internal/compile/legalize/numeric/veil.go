@@ -11,7 +11,6 @@ import (
 type veil struct {
 	// prologue builds what a kernel needs only once.
 	prologue  *core.Builder
-	launched  *core.Value
 	constants map[*core.Value]*core.Value
 	written   map[*core.Memory]bool
 }
@@ -35,26 +34,26 @@ func (w *veil) isInput(v *core.Value) bool {
 	return v.From(core.ReadParam) != nil || load != nil && !w.written[load.Mem] && load.Mem.Space != core.Constant
 }
 
-// hide returns v in a form that a driver cannot trace to v.
+// hide returns v in a form that a driver cannot trace to v. Floats go through words,
+// since a driver sees through selections, and gets some of those wrong.
 func (w *veil) hide(b *core.Builder, v *core.Value) *core.Value {
 	if v.IsConst() {
 		return w.constant(v)
 	}
-	zero := w.constant(b.Kernel.Const(v.Type, 0))
-	if v.Type.IsFloat() {
-		return b.Select(w.isLaunched(), v, zero)
+	switch t := v.Type; t {
+	case core.F16:
+		return b.Split(w.hide(b, b.Emit(core.Join, core.I32, v, v)), t)[0]
+	case core.F32:
+		return b.Bitcast(w.hide(b, b.Bitcast(v, core.I32)), t)
+	case core.F64:
+		words := b.Split(v, core.I32)
+		return b.Emit(core.Join, t, words[0], w.hide(b, words[1]))
+	default:
+		return b.Binary(core.Or, v, w.constant(b.Int(t, 0))) // with xor, hiding twice would cancel out
 	}
-	return b.Binary(core.Or, v, zero) // with xor, hiding twice would cancel out
 }
 
-func (w *veil) isLaunched() *core.Value {
-	if w.launched == nil {
-		w.launched = w.prologue.BinaryInt(core.Ne, w.prologue.ID(core.GroupCount, 2), 0)
-	}
-	return w.launched
-}
-
-// constant hides a constant. It makes floats of words, since selections of float constants are among the faults.
+// constant hides a constant, once for the whole kernel.
 func (w *veil) constant(c *core.Value) *core.Value {
 	v, b, t := w.constants[c], w.prologue, c.Type
 	if v != nil {
@@ -73,7 +72,8 @@ func (w *veil) constant(c *core.Value) *core.Value {
 	default:
 		// A constant in place of the product would leave a driver two cases to reason about.
 		const scramble = 0x1e3779b97f4a7c15
-		v = b.Select(w.isLaunched(), c, b.BinaryInt(core.Mul, b.Resize(b.ID(core.GroupCount, 0), t, false), scramble))
+		launched := b.BinaryInt(core.Ne, b.ID(core.GroupCount, 2), 0)
+		v = b.Select(launched, c, b.BinaryInt(core.Mul, b.Resize(b.ID(core.GroupCount, 0), t, false), scramble))
 	}
 	w.constants[c] = v
 	return v

@@ -1,0 +1,87 @@
+package numeric
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// Only NVIDIA's driver shows that these patterns go wrong, with the kernels of
+// testdata/regressions. Everywhere else this test keeps them from coming back.
+
+// pattern builds an op from inputs of a type, and returns its result.
+type pattern struct {
+	typ   core.Type
+	build func(x, y value) value
+}
+
+// survives reports whether the op keeps its arguments, and its result is used as it is.
+func (p pattern) survives(t *testing.T, to *target.Target) bool {
+	t.Helper()
+	k := &core.Kernel{Block: [3]int{1, 1, 1}}
+	b, in, out := core.NewBuilder(k), k.AddMemory(&core.Memory{}), k.AddMemory(&core.Memory{})
+	inputs := wrap(b, b.LoadWide(in, p.typ, 2, b.Int(core.I32, 0)))
+	result := p.build(inputs[0], inputs[1]).Value
+	b.Store(out, b.Int(core.I32, 0), b.Resize(b.Bitcast(result, core.Int(int(result.Type.Bits))), core.I64, false))
+	user, before := k.Body.Ops[slices.Index(k.Body.Ops, result.Def)+1], slices.Clone(result.Def.Args)
+	require.NoError(t, HidePatterns(k, to))
+	require.NoError(t, k.Verify())
+	return slices.Equal(before, result.Def.Args) && user.Args[0] == result
+}
+
+// carry passes a value through a loop that applies step to it.
+func carry(start, turns value, step func(value) value) value {
+	b := start.b
+	results := b.For(core.ULt, b.Int(core.I32, 0), turns.Value, b.Int(core.I32, 1), []*core.Value{start.Value},
+		func(_ *core.Value, carried []*core.Value) []*core.Value { return unwrap(step(value{carried[0], b})) })
+	return value{results[0], b}
+}
+
+func TestFaultyPatternsAreHidden(t *testing.T) {
+	negativeZero := math.Copysign(0, -1)
+	for name, p := range map[string]pattern{
+		"negation":                {core.I8, func(x, _ value) value { return x.like(0).sub(x) }},
+		"product with -1":         {core.I8, func(x, _ value) value { return x.mul(-1) }},
+		"absolute value":          {core.I32, func(x, _ value) value { return x.op(core.Abs) }},
+		"narrow maximum":          {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},
+		"maximum of a difference": {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, 0) }},
+		"signed beside unsigned":  {core.I32, func(x, y value) value { y.op(core.ULt, x); return x.op(core.SLt, y) }},
+		"two conditions ordered": {core.I32, func(x, y value) value {
+			return x.like(0).except(x.eq(0), 1).op(core.ULt, x.like(0).except(y.eq(0), 1))
+		}},
+		"loop from the greatest i32": {core.I32, func(x, _ value) value {
+			return carry(x.like(math.MaxInt32), x, func(v value) value { return v.xor(-1) })
+		}},
+		"choice of -0":          {core.F32, func(x, y value) value { return x.like(1).except(x.lt(y), negativeZero) }},
+		"negated choice of 0":   {core.F32, func(x, y value) value { return x.like(1).except(x.lt(y), 0).neg() }},
+		"-0 from bits":          {core.I32, func(x, y value) value { return y.except(x.eq(0), math.MinInt32).bitcast(core.F32) }},
+		"|x| above a negative":  {core.F64, func(x, _ value) value { return x.abs().gt(-1) }},
+		"negated |x|":           {core.F64, func(x, _ value) value { return x.abs().neg() }},
+		"upper half of a clamp": {core.F32, func(x, _ value) value { return x.op(core.MinNum, 1) }},
+		"f16 clamp":             {core.F16, func(x, _ value) value { return x.op(core.MaxNum, 0.25).op(core.MinNum, 2) }},
+		"sum of a chosen f16":   {core.F16, func(x, y value) value { return x.except(x.lt(y), y).add(y) }},
+	} {
+		assert.False(t, p.survives(t, generous.target), name)
+		assert.True(t, p.survives(t, &target.Target{Flavor: target.OpenCL}), "%s, for OpenCL", name)
+	}
+}
+
+// Hiding either of the first two costs a tiled matmul several percent.
+func TestCommonPatternsStayVisible(t *testing.T) {
+	for name, p := range map[string]pattern{
+		"clamped index": {core.I32, func(x, _ value) value { return x.and(255).add(8).op(core.UMin, 100) }},
+		"sum from zero": {core.F32, func(x, _ value) value {
+			return carry(x.like(0), x.typed(core.I32, 9), func(v value) value { return v.add(x) })
+		}},
+		"maximum of inputs":    {core.I32, func(x, y value) value { return x.op(core.SMax, y) }},
+		"|x| below a positive": {core.F32, func(x, _ value) value { return x.abs().lt(2) }},
+	} {
+		assert.True(t, p.survives(t, generous.target), name)
+	}
+}
