@@ -83,7 +83,7 @@ type Target struct {
 	// LockstepSubgroups says that a subgroup's lanes never part, and that the driver
 	// takes a barrier among them for one of the whole workgroup.
 	LockstepSubgroups bool
-	// FragileLoopResults says that the driver loses what an invocation loaded in its
+	// FragileLoopResults says that the driver loses what an invocation computed in its
 	// last turn of a loop, when others go on.
 	FragileLoopResults bool
 	// FragileInt64 says that the driver miscompiles code with 64-bit integers,

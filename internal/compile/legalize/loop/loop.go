@@ -10,8 +10,8 @@ import (
 
 // CarryResults protects the results of loops on a target with FragileLoopResults.
 //
-// Such a driver goes on computing a loop's test for invocations that have left,
-// from their last carried values but with every load giving 0, and takes their
+// Such a driver goes on computing a loop's test for invocations that have left, with
+// every load giving 0 and at times from the next turn's carried values, and takes their
 // results from that. Only carried values are safe, so the results become some.
 func CarryResults(k *core.Kernel, t *target.Target) error {
 	if t.FragileLoopResults {
@@ -25,11 +25,9 @@ func CarryResults(k *core.Kernel, t *target.Target) error {
 	return nil
 }
 
-// fragile reports whether a loop's results can depend on more than its carried values.
+// fragile reports whether a loop has a result that is computed, and not just carried.
 func fragile(test *core.Block) bool {
-	computed := func(v *core.Value) bool { return v.Def != nil }
-	impure := func(op *core.Op) bool { return !op.Code.IsPure() }
-	return slices.ContainsFunc(test.Yield[1:], computed) && slices.ContainsFunc(test.Ops, impure)
+	return slices.ContainsFunc(test.Yield[1:], func(v *core.Value) bool { return v.Def != nil })
 }
 
 // rotate moves a loop's test into its body, and carries the test's outcome to the next turn.
