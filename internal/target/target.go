@@ -103,6 +103,9 @@ type Target struct {
 	// RepeatsLoads says that the device may load a value again after a barrier in
 	// place of keeping it, although it has changed, unless the load is volatile.
 	RepeatsLoads bool
+	// FragileBuiltins says that the device's built-in functions go wrong for the
+	// absolute value of the least integer, and for a constant that is zero or NaN.
+	FragileBuiltins bool
 
 	capabilities map[Capability]bool
 	extensions   map[string]bool // of SPIR-V

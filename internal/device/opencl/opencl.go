@@ -76,10 +76,8 @@ func describe(info clhost.Info) device.Info {
 		}
 		described.Target = target.OpenCLDevice(info.Name, target.Version(info.SPIRV>>8&0xff), optional...)
 		described.Target.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
-		// PoCL 7 has this fault, with kernels in OpenCL C too.
-		described.Target.RepeatsLoads = slices.ContainsFunc(info.Extensions, func(name string) bool {
-			return strings.HasPrefix(name, "cl_pocl_")
-		})
+		isPoCL := slices.ContainsFunc(info.Extensions, func(name string) bool { return strings.HasPrefix(name, "cl_pocl_") })
+		described.Target.RepeatsLoads, described.Target.FragileBuiltins = isPoCL, isPoCL
 	}
 	return described
 }

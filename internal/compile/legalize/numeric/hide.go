@@ -5,14 +5,18 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// HidePatterns keeps a Vulkan driver from seeing the patterns that NVIDIA's driver 580
-// or Mesa gets wrong; docs/drivers.md lists them.
+// HidePatterns keeps a driver from seeing the patterns that it may get wrong; docs/drivers.md
+// lists them. A Vulkan binary avoids NVIDIA's whatever its target, since it may end up there.
 func HidePatterns(k *core.Kernel, t *target.Target) error {
-	if t.Flavor != target.Vulkan {
+	w := newVeil(k, t.Flavor)
+	switch {
+	case t.Flavor == target.Vulkan:
+		hideIntegers(k, t, w)
+	case t.FragileBuiltins:
+		spellOutAbs(k)
+	default:
 		return nil
 	}
-	w := newVeil(k)
-	hideIntegers(k, t, w)
 	if t.FoldsFloatZero {
 		hideZeroOperands(k, w)
 	}

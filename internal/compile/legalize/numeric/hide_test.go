@@ -63,7 +63,7 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		"-0 from bits":          {core.I32, func(x, y value) value { return y.except(x.eq(0), math.MinInt32).bitcast(core.F32) }},
 		"|x| above a negative":  {core.F64, func(x, _ value) value { return x.abs().gt(-1) }},
 		"negated |x|":           {core.F64, func(x, _ value) value { return x.abs().neg() }},
-		"upper half of a clamp": {core.F32, func(x, _ value) value { return x.op(core.MinNum, 1) }},
+		"lower half of a clamp": {core.F32, func(x, _ value) value { return x.op(core.MaxNum, 0) }},
 		"f16 clamp":             {core.F16, func(x, _ value) value { return x.op(core.MaxNum, 0.25).op(core.MinNum, 2) }},
 		"sum of a chosen f16":   {core.F16, func(x, y value) value { return x.except(x.lt(y), y).add(y) }},
 	} {

@@ -70,11 +70,8 @@ func mergesBadly(op *core.Op, i int) bool {
 	case core.FMul:
 		return v.From(core.FAbs) != nil && op.Args[1-i].IsConst()
 	case core.MinNum, core.MaxNum:
-		if bits, ok := v.Const(); ok { // a clamp to [0, 1] becomes a saturation, which makes NaN 0
-			f := formatOf(v.Type)
-			return op.Code == core.MinNum && bits == uint64(f.bias)<<(f.digits-1)
-		}
-		return v.From(core.FNeg) != nil || v.Type == core.F16 && (v.From(core.MinNum) != nil || v.From(core.MaxNum) != nil)
+		// With 0 as a bound, a clamp becomes a saturation, which makes NaN 0.
+		return v.Is(0) || v.From(core.FNeg) != nil || v.Type == core.F16 && (v.From(core.MinNum) != nil || v.From(core.MaxNum) != nil)
 	}
 	return false
 }
@@ -117,10 +114,9 @@ func (few fewValued) note(op *core.Op) {
 // operand is hidden that is not plainly safe.
 func hideZeroOperands(k *core.Kernel, w *veil) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		chooses := op.Code == core.Select || op.Code == core.MinNum || op.Code == core.MaxNum
 		for i, v := range op.Args {
 			safe := v.IsConst() && !v.Is(0) || w.isInput(v) || v.Def != nil && foldsZero(v.Def)
-			if foldsZero(op) && !safe || chooses && v.Type.IsFloat() && v.Is(0) {
+			if foldsZero(op) && !safe || op.Code == core.Select && v.Type.IsFloat() && v.Is(0) {
 				op.Args[i] = w.hide(b, v)
 			}
 		}

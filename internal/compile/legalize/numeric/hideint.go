@@ -104,3 +104,14 @@ func inWords(w *veil, b *core.Builder, op *core.Op) *core.Value {
 	}
 	return b.Resize(w.hide(b, b.Emit(op.Code, core.I32, words...)), op.Result().Type, false)
 }
+
+// spellOutAbs avoids the built-in absolute value.
+func spellOutAbs(k *core.Kernel) {
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		if op.Code != core.Abs {
+			return nil, false
+		}
+		x := value{op.Args[0], b}
+		return unwrap(x.except(x.op(core.SLt, 0), x.like(0).sub(x))), true
+	})
+}

@@ -4,19 +4,20 @@ import (
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/target"
 )
 
-// veil hides values from a driver's optimizer. It rests on one fact that only the
-// launch can show: that there is at least one workgroup.
+// veil hides values from a driver's optimizer.
 type veil struct {
+	flavor target.Flavor
 	// prologue builds what a kernel needs only once.
 	prologue  *core.Builder
 	constants map[*core.Value]*core.Value
 	written   map[*core.Memory]bool
 }
 
-func newVeil(k *core.Kernel) *veil {
-	w := &veil{prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: map[*core.Memory]bool{}}
+func newVeil(k *core.Kernel, flavor target.Flavor) *veil {
+	w := &veil{flavor: flavor, prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: map[*core.Memory]bool{}}
 	w.prologue.Block = &core.Block{}
 	k.Body.Walk(func(op *core.Op) { w.written[op.Mem] = w.written[op.Mem] || op.Code != core.Load })
 	return w
@@ -72,9 +73,18 @@ func (w *veil) constant(c *core.Value) *core.Value {
 	default:
 		// A constant in place of the product would leave a driver two cases to reason about.
 		const scramble = 0x1e3779b97f4a7c15
-		launched := b.BinaryInt(core.Ne, b.ID(core.GroupCount, 2), 0)
-		v = b.Select(launched, c, b.BinaryInt(core.Mul, b.Resize(b.ID(core.GroupCount, 0), t, false), scramble))
+		v = b.Select(w.truth(), c, b.BinaryInt(core.Mul, b.Resize(b.ID(core.GroupCount, 0), t, false), scramble))
 	}
 	w.constants[c] = v
 	return v
+}
+
+// truth returns a condition that holds in every launch, which a driver does not know.
+func (w *veil) truth() *core.Value {
+	b := w.prologue
+	count := b.ID(core.GroupCount, 2)
+	if w.flavor == target.OpenCL { // PoCL knows that there is a workgroup
+		return b.Binary(core.ULt, b.ID(core.GroupID, 2), count)
+	}
+	return b.BinaryInt(core.Ne, count, 0)
 }
