@@ -49,6 +49,7 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		"negation":                {core.I8, func(x, _ value) value { return x.like(0).sub(x) }},
 		"product with -1":         {core.I8, func(x, _ value) value { return x.mul(-1) }},
 		"absolute value":          {core.I32, func(x, _ value) value { return x.op(core.Abs) }},
+		"shift of a negative":     {core.I32, func(x, _ value) value { return x.or(math.MinInt32).ashr(2) }},
 		"narrow maximum":          {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},
 		"maximum of a difference": {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, 0) }},
 		"signed beside unsigned":  {core.I32, func(x, y value) value { y.op(core.ULt, x); return x.op(core.SLt, y) }},
@@ -65,6 +66,7 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		"negated |x|":           {core.F64, func(x, _ value) value { return x.abs().neg() }},
 		"lower half of a clamp": {core.F32, func(x, _ value) value { return x.op(core.MaxNum, 0) }},
 		"f16 clamp":             {core.F16, func(x, _ value) value { return x.op(core.MaxNum, 0.25).op(core.MinNum, 2) }},
+		"choice of f16":         {core.F16, func(x, y value) value { return x.except(x.lt(y), y) }},
 		"sum of a chosen f16":   {core.F16, func(x, y value) value { return x.except(x.lt(y), y).add(y) }},
 	} {
 		assert.False(t, p.survives(t, generous.target), name)

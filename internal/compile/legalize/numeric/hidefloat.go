@@ -34,12 +34,30 @@ func hideFloats(k *core.Kernel, w *veil) {
 				op.Args[i] = w.hide(b, v)
 			}
 		}
+		if op.Code == core.If {
+			hideYieldedHalves(w, b, op)
+		}
 		if few.computes(op) && op.Result().Type.IsFloat() {
 			op.Args[0] = w.hide(b, op.Args[0])
 		}
 		few.note(op)
 		return nil, false
 	})
+}
+
+// hideYieldedHalves treats a branch as the selection that a driver may make of it.
+// What the branch itself computes has no other use to be lost.
+func hideYieldedHalves(w *veil, b *core.Builder, op *core.Op) {
+	for _, block := range op.Blocks {
+		b.Fill(block, func() []*core.Value {
+			for i, v := range block.Yield {
+				if v.Type == core.F16 && !v.IsConst() && !slices.Contains(block.Ops, v.Def) {
+					block.Yield[i] = w.hide(b, v)
+				}
+			}
+			return block.Yield
+		})
+	}
 }
 
 func isNegativeZeroOrNaN(v *core.Value) bool {
@@ -61,8 +79,10 @@ func decidedBySign(w *veil, c, x *core.Value) bool {
 // mergesBadly reports whether a driver could merge op with its argument i, wrongly.
 func mergesBadly(op *core.Op, i int) bool {
 	v := op.Args[i]
-	if v.Type == core.F16 && op.Code.IsPure() && op.Code != core.Select && (v.From(core.Select) != nil || v.From(core.If) != nil) {
-		return true // two halves share a register, and choosing one overwrites the other
+	// Halves are computed in pairs, and choosing between two can overwrite the one that is passed over.
+	chosen := v.From(core.Select) != nil || v.From(core.If) != nil
+	if v.Type == core.F16 && !v.IsConst() && (op.Code == core.Select || op.Code.IsPure() && chosen) {
+		return true
 	}
 	switch op.Code {
 	case core.FNeg:

@@ -21,6 +21,10 @@ func hideIntegers(k *core.Kernel, t *target.Target, w *veil) {
 				op.Args[i] = w.hide(b, v)
 			}
 		}
+		// A sign extension may be two shifts, and a shift of what is known to be negative gets a wrong range.
+		if op.Code == core.AShr && !op.Args[0].IsConst() && !w.isInput(op.Args[0]) {
+			op.Args[0] = w.hideOnes(b, op.Args[0])
+		}
 		if op.Code == core.UMulHigh || op.Code == core.Abs || op.Code == core.SExt && t.MiscomparesWidened && op.Args[0].Type == core.I32 {
 			return []*core.Value{w.hide(b, b.Emit(op.Code, op.Result().Type, op.Args...))}, true
 		}
@@ -76,8 +80,6 @@ func (o orders) fusesBadly(op *core.Op, arg *core.Value) bool {
 		return true // a negation that it has found moves past the conversion
 	case arg.Type.Bits < 32:
 		return readsSigned(op.Code) || op.Code == core.SExt // or past a sign extension
-	case op.Code == core.AShr:
-		return op.Args[1].Is(16) || op.Args[1].Is(24) // which may also be two shifts
 	}
 	// Bounds merge with each other and with a difference, and lose signs on the way.
 	return isMinMax(op.Code) && !o.signless[arg]

@@ -54,6 +54,11 @@ func (w *veil) hide(b *core.Builder, v *core.Value) *core.Value {
 	}
 }
 
+// hideOnes is hide for an integer of which a driver must not even know the bits that are set.
+func (w *veil) hideOnes(b *core.Builder, v *core.Value) *core.Value {
+	return b.Binary(core.Xor, v, w.constant(b.Int(v.Type, 0)))
+}
+
 // constant hides a constant, once for the whole kernel.
 func (w *veil) constant(c *core.Value) *core.Value {
 	v, b, t := w.constants[c], w.prologue, c.Type
@@ -69,7 +74,7 @@ func (w *veil) constant(c *core.Value) *core.Value {
 	case t == core.F64:
 		v = b.Emit(core.Join, t, word(bits), word(bits>>32))
 	case bits != 0:
-		v = b.Binary(core.Xor, w.constant(b.Int(t, 0)), c)
+		v = w.hideOnes(b, c)
 	default:
 		// A constant in place of the product would leave a driver two cases to reason about.
 		const scramble = 0x1e3779b97f4a7c15
