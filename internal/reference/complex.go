@@ -14,8 +14,8 @@ type complexFunc struct {
 	ulps float64
 	// angular functions inherit the error of sin, cos or atan2, and of exp.
 	angular bool
-	// scaled functions may first divide all parts by the largest, which can flush a small one.
-	scaled bool
+	// innerCut, if set, reports whether a step on the way lands so near a cut that it may take either side.
+	innerCut func(f *format, x, y complex128) bool
 	// phase, if set, returns the angle whose sine and cosine the function takes.
 	phase func(x, y complex128) float64
 	// slack is the further error of those, and of logarithms, that fastmath<afn> allows.
@@ -40,9 +40,14 @@ func complexExpm1(z complex128) complex128 {
 	return complex(math.Expm1(real(z))*math.Cos(imag(z))-2*half*half, exp(real(z))*math.Sin(imag(z)))
 }
 
+// complexLog stays below the cut where cmplx.Log loses the sign of a tiny imaginary part.
+func complexLog(z complex128) complex128 {
+	return complex(math.Log(cmplx.Abs(z)), atan2(imag(z), real(z)))
+}
+
 func complexLog1p(z complex128) complex128 {
 	if cmplx.Abs(z) > 0.5 {
-		return cmplx.Log(complex(1+real(z), imag(z))) // 1 + z would lose the sign of a zero
+		return complexLog(complex(1+real(z), imag(z))) // 1 + z would lose the sign of a zero
 	}
 	x, y := real(z), imag(z)
 	return complex(math.Log1p(x*(2+x)+y*y)/2, math.Atan2(y, 1+x))
@@ -74,6 +79,17 @@ func powerPhase(x, y complex128) float64 {
 	return cmplx.Abs(y) * cmplx.Abs(cmplx.Log(x)) // which bounds the terms of the angle
 }
 
+// squaresNearCut reports whether x² + y², scaled to about 1, is negative with an
+// imaginary part whose sign rounding or a flush could lose.
+func squaresNearCut(f *format, x, y complex128) bool {
+	if onAxis := func(z complex128) bool { return real(z) == 0 || imag(z) == 0 }; onAxis(x) && onAxis(y) {
+		return false // the signs of the zeros decide
+	}
+	scale := complex(max(cmplx.Abs(x), cmplx.Abs(y)), 0)
+	x, y = x/scale*(x/scale), y/scale*(y/scale)
+	return real(x+y) < 0 && math.Abs(imag(x+y)) <= 8*(f.ulp*(math.Abs(imag(x))+math.Abs(imag(y)))+f.minNormal)
+}
+
 var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexMul:   {eval: func(x, y complex128) complex128 { return x * y }, ulps: productUlps},
 	mlir.ComplexDiv:   {eval: func(x, y complex128) complex128 { return x / y }, ulps: 16},
@@ -83,7 +99,7 @@ var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexRsqrt: {eval: func(x, _ complex128) complex128 { return 1 / cmplx.Sqrt(x) }, ulps: 64},
 	mlir.ComplexExp:   {eval: ofOne(cmplx.Exp), ulps: 64, angular: true, phase: imagPart},
 	mlir.ComplexExpm1: {eval: ofOne(complexExpm1), ulps: 64, angular: true, phase: imagPart},
-	mlir.ComplexLog:   {eval: ofOne(cmplx.Log), ulps: 64, angular: true},
+	mlir.ComplexLog:   {eval: ofOne(complexLog), ulps: 64, angular: true},
 	mlir.ComplexLog1p: {eval: ofOne(complexLog1p), ulps: 64, angular: true},
 	mlir.ComplexSin:   {eval: ofOne(cmplx.Sin), ulps: 64, angular: true, phase: realPart},
 	mlir.ComplexCos:   {eval: ofOne(cmplx.Cos), ulps: 64, angular: true, phase: realPart},
@@ -91,12 +107,15 @@ var complexFuncs = map[mlir.Code]complexFunc{
 	mlir.ComplexTan:   {eval: func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, ulps: 64, angular: true, phase: realPart},
 	mlir.ComplexPow:   {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
 	mlir.ComplexPowI:  {eval: complexPow, ulps: 64, angular: true, phase: powerPhase},
-	mlir.ComplexAtan2: {eval: func(y, x complex128) complex128 { return -1i * cmplx.Log((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true, scaled: true},
+	mlir.ComplexAtan2: {eval: func(y, x complex128) complex128 { return -1i * complexLog((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true, innerCut: squaresNearCut},
 }
 
 func complexPow(x, y complex128) complex128 {
 	if x == 0 && (cmplx.IsNaN(y) || cmplx.IsInf(y) || real(y) == 0 && y != 0) {
 		return cmplx.NaN()
+	}
+	if imag(x) < 0 { // cmplx.Pow loses that sign as cmplx.Log does
+		return cmplx.Conj(cmplx.Pow(cmplx.Conj(x), cmplx.Conj(y)))
 	}
 	return cmplx.Pow(x, y)
 }
@@ -121,10 +140,10 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 			return r, infinite // the angle may be any
 		}
 	}
-	own, scale := e, 1.0
-	if fn.scaled {
-		scale = max(1, math.Abs(args[0].v), math.Abs(args[1].v), math.Abs(args[2].v), math.Abs(args[3].v))
+	if fn.innerCut != nil && fn.innerCut(f, complex(args[0].v, args[1].v), complex(args[2].v, args[3].v)) {
+		return r, infinite
 	}
+	own := e
 	// Move each part by its error. The steps of an angular function also round what they work on.
 	for i, x := range args {
 		if !finite(x.v) || math.Abs(x.v) > f.max/4 {
@@ -135,7 +154,7 @@ func (fn complexFunc) apply(f *format, args [4]approx) (complex128, float64) {
 			step += libraryUlps*f.unit*math.Abs(x.v) + fn.slack*min(math.Abs(x.v), 1)
 		}
 		if x.v != 0 {
-			step += 4 * f.minNormal * scale
+			step += 4 * f.minNormal
 		}
 		if step != 0 {
 			below, above := args, args
