@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -75,12 +76,22 @@ func (i Info) Has(extension string) bool { return slices.Contains(i.Extensions, 
 // Devices lists the devices of every platform, whether or not they take SPIR-V.
 func Devices() ([]Info, error) { return devices() }
 
+// avoidPoCLLoopBarriers keeps PoCL from adding barriers to loops, which it also does where
+// they change the result. It has no switch for that but the environment.
+func avoidPoCLLoopBarriers() {
+	const name = "POCL_FORCE_PARALLEL_OUTER_LOOP"
+	if _, chosen := os.LookupEnv(name); !chosen {
+		_ = os.Setenv(name, "0") // fails only for a malformed name
+	}
+}
+
 var devices = sync.OnceValues(func() ([]Info, error) {
 	const allTypes = 0xffffffff
 	library := "libOpenCL.so.1"
 	if runtime.GOOS == "windows" {
 		library = "OpenCL.dll"
 	}
+	avoidPoCLLoopBarriers()
 	if C.clh_load(cString(library)) == 0 {
 		return nil, fmt.Errorf("%w: the ICD loader (%s, for OpenCL 2.1 or later) is not installed (Debian: apt install ocl-icd-libopencl1)",
 			ErrNoDevice, library)
