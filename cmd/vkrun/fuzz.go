@@ -160,7 +160,8 @@ func (c *fuzzCommand) settle(cmd *cobra.Command) (*engine.Options, error) {
 	}
 	c.Flags, c.Vary = c.engine.Words(), options.Compiler == ""
 	c.Kernels.IndexBits, c.Kernels.SubgroupSize = options.IndexBits, options.SubgroupSize
-	if options.Compiler != "" && c.Kernels.Size == 0 {
+	c.Kernels.Strict = options.Compiler != ""
+	if c.Kernels.Strict && c.Kernels.Size == 0 {
 		c.Kernels.Size = foreignKernelSize
 	}
 	c.Shard, err = shard.Choose(c.shard, os.Getenv)

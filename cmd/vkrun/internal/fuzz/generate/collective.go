@@ -18,6 +18,14 @@ func collectiveStatements() []statement {
 	}
 }
 
+// exchangeable returns t, or another type if invocations cannot hand each other a t.
+func (g *generator) exchangeable(t *mlir.Type) *mlir.Type {
+	if g.strict && (t.Scalar() == mlir.Index || t.Rank() > 1) {
+		return mlir.I32
+	}
+	return t
+}
+
 // exchange passes values between the invocations of a workgroup, through its own memory or a buffer.
 func (g *generator) exchange() {
 	elem, size := g.storableType(), g.launch.workgroupSize()
@@ -52,7 +60,7 @@ func (g *generator) dynamicTile(t *mlir.Type) *value {
 }
 
 func (g *generator) allReduce() {
-	t := g.scalarType()
+	t := g.exchangeable(g.scalarType())
 	x, uniform := g.get(t), g.maybe(2, "uniform")
 	if t.IsFloat() || !g.chance(3) {
 		sums(g.define(t, "gpu.all_reduce %s %s %s {} : (%s) -> %s", g.combiner(t), x, uniform, t, t))
@@ -67,7 +75,7 @@ func (g *generator) allReduce() {
 func (g *generator) lanes(most int64) int64 { return 1 << g.IntN(bits.Len64(uint64(most))) }
 
 func (g *generator) shuffleLanes() {
-	x, size := g.get(g.valueType()), g.launch.subgroup
+	x, size := g.get(g.exchangeable(g.valueType())), g.launch.subgroup
 	types := []*mlir.Type{x.typ, mlir.I1}
 	var results []*value
 	switch g.IntN(6) {
@@ -85,7 +93,7 @@ func (g *generator) shuffleLanes() {
 }
 
 func (g *generator) subgroupReduce() {
-	t, cluster := g.valueType(), ""
+	t, cluster := g.exchangeable(g.valueType()), ""
 	if g.chance(2) {
 		size := g.lanes(g.launch.subgroup)
 		cluster = fmt.Sprintf("cluster(size = %d, stride = %d)", size, g.lanes(g.launch.subgroup/size))

@@ -17,9 +17,9 @@ func controlStatements() []statement {
 		{"branches", 1, (*generator).earlyReturn, inKernel},
 		{"branches", 1, (*generator).deadEnd, 0},
 		{"calls", 5, (*generator).call, nests},
-		{"affine", 5, (*generator).affineArithmetic, 0},
-		{"affine", 2, (*generator).affineFor, nests},
-		{"affine", 1, (*generator).affineIf, nests},
+		{"affine", 5, (*generator).affineArithmetic, symbols},
+		{"affine", 2, (*generator).affineFor, nests | symbols},
+		{"affine", 1, (*generator).affineIf, nests | symbols},
 		{"affine", 1, (*generator).affineParallel, nests},
 		{"log", 1, (*generator).log, inKernel},
 	}
@@ -296,7 +296,11 @@ func (g *generator) affineIf() {
 // affineParallel has a body without effects, so that the order of its turns cannot matter.
 func (g *generator) affineParallel() {
 	i, j, x := g.fresh(mlir.Index), g.fresh(mlir.Index), g.get(mlir.I32)
-	head := fmt.Sprintf("affine.parallel (%s, %s) = (0, 1) to (%d, %d) reduce (%q) -> i32 {", i, j, g.IntN(3), g.between(2, 4), pick(g, "addi", "muli", "maxs", "minu", "ori"))
+	kinds := []string{"addi", "muli", "maxs", "minu", "ori"}
+	if g.strict { // MLIR wants a type with a sign for the others
+		kinds = []string{"addi", "muli", "ori"}
+	}
+	head := fmt.Sprintf("affine.parallel (%s, %s) = (0, 1) to (%d, %d) reduce (%q) -> i32 {", i, j, g.IntN(3), g.between(2, 4), pick(g, kinds...))
 	g.region([]*mlir.Type{mlir.I32}, head, func() {
 		g.line("affine.yield %s", typed(g.arith("xori", x, g.convert("index_cast", g.arith("subi", i, j), mlir.I32))))
 	})

@@ -94,6 +94,9 @@ func (g *generator) elementwise(code mlir.Code) {
 
 // apply writes an elementwise op, with random attributes and with operands that keep it defined.
 func (g *generator) apply(code mlir.Code, operands []*value, resultTypes []*mlir.Type) {
+	if g.strict && code == mlir.ArithSubUIExtended {
+		code = mlir.ArithAddUIExtended
+	}
 	floating := isFloating(resultTypes[0])
 	if !g.makeDefined(code, operands, resultTypes[0]) {
 		return

@@ -24,6 +24,9 @@ type Options struct {
 	Types []*mlir.Type
 	// NoWideAtomics leaves out atomics on 64 bits.
 	NoWideAtomics bool
+	// Strict keeps to what MLIR 22 verifies. vkrun takes more: a later op, any index
+	// as an affine operand, and atomics and collectives on index.
+	Strict bool
 	// IndexBits and SubgroupSize are fixed if they are not zero.
 	IndexBits, SubgroupSize int
 }
@@ -52,6 +55,7 @@ const (
 	inKernel  need = 1 << iota // uses the kernel's buffers, so cannot stand in a helper function
 	converged                  // every invocation of the workgroup must reach it
 	nests                      // has statements inside
+	symbols                    // has affine operands, which MLIR takes only from the top of a function
 )
 
 func allStatements() []statement {
@@ -84,6 +88,7 @@ type generator struct {
 	ints, floats []*mlir.Type // the kernel's scalar types
 	indexBits    int
 	wideAtomics  bool
+	strict       bool
 	sharesBytes  bool // gpu.dynamic_shared_memory is taken
 	launch       launch
 	params       []*param
@@ -107,7 +112,7 @@ type function struct {
 
 // New returns the kernel of a seed.
 func New(seed uint64, opts Options) Kernel {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), function: &function{can: inKernel | converged}, budget: opts.Size, wideAtomics: !opts.NoWideAtomics}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), function: &function{can: inKernel | converged}, budget: opts.Size, wideAtomics: !opts.NoWideAtomics, strict: opts.Strict}
 	if g.budget == 0 {
 		g.budget = DefaultSize
 	}
@@ -155,7 +160,7 @@ func (g *generator) statement() {
 	var chosen *statement
 	for i := range g.statements {
 		s := &g.statements[i]
-		if s.needs&^nests&^g.can != 0 || s.needs&nests != 0 && g.depth >= maxDepth {
+		if !g.meets(s.needs) {
 			continue
 		}
 		if total += s.weight; g.IntN(total) < s.weight {
@@ -165,6 +170,18 @@ func (g *generator) statement() {
 	if chosen != nil {
 		chosen.write(g)
 	}
+}
+
+// meets reports whether a statement with those needs can stand here.
+func (g *generator) meets(needs need) bool {
+	can := g.can
+	if g.depth < maxDepth {
+		can |= nests
+	}
+	if g.depth == 0 || !g.strict {
+		can |= symbols
+	}
+	return needs&^can == 0
 }
 
 // scope runs write, stores the values that it left unused, and forgets them.

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
+	"github.com/vkrun/vkrun/internal/testenv"
 )
 
 func parse(t *testing.T, text string) *mlir.Module {
@@ -49,4 +51,15 @@ func TestEachFeatureAlone(t *testing.T) {
 			assert.NotContains(t, kernel.Text, "f64")
 		}
 	}
+}
+
+func TestUpstreamVerifiesStrictKernels(t *testing.T) {
+	var kernels []string
+	for seed := range uint64(300) {
+		kernels = append(kernels, New(seed, Options{Strict: true}).Text)
+	}
+	verify := exec.CommandContext(t.Context(), testenv.Tool(t, "mlir-opt"), "--split-input-file")
+	var complaints strings.Builder
+	verify.Stdin, verify.Stderr = strings.NewReader(strings.Join(kernels, "// -----\n")), &complaints
+	require.NoError(t, verify.Run(), &complaints)
 }

@@ -37,7 +37,7 @@ func (g *generator) place(v view, lanes int64) string {
 func (g *generator) loadOrStore() {
 	v := g.someView()
 	dialect := "memref"
-	if g.has("affine") && g.chance(4) {
+	if g.has("affine") && g.meets(symbols) && g.chance(4) {
 		dialect = "affine"
 	}
 	// Several in a row, as forwarding a store to a load needs.
@@ -123,7 +123,11 @@ func (g *generator) copyOut() {
 
 func (g *generator) prefetch() {
 	v := g.someView()
-	g.line("%s.prefetch %s[%s], %s, locality<%d>, data : %s", pick(g, "memref", "affine"), v, g.place(v, 1), pick(g, "read", "write"), g.IntN(4), v.typ)
+	dialect := pick(g, "memref", "affine")
+	if !g.meets(symbols) {
+		dialect = "memref"
+	}
+	g.line("%s.prefetch %s[%s], %s, locality<%d>, data : %s", dialect, v, g.place(v, 1), pick(g, "read", "write"), g.IntN(4), v.typ)
 }
 
 // bytes writes integers of one width and reads them as another.
@@ -151,7 +155,7 @@ func (g *generator) contiguous() {
 	t := vector(v.typ.Elem, min(pick[int64](g, 2, 3, 4, 4), v.shape[len(v.shape)-1]))
 	at := fmt.Sprintf("%s[%s]", v, g.place(v, t.Shape[0]))
 	plain := "vector."
-	if g.has("affine") && g.chance(3) {
+	if g.has("affine") && g.meets(symbols) && g.chance(3) {
 		plain = "affine.vector_"
 	}
 	switch g.IntN(4) {
@@ -209,6 +213,10 @@ func (g *generator) transfer() {
 	}
 }
 
+func (g *generator) hasAtomics(elem *mlir.Type) bool {
+	return (g.bits(elem) != 64 || g.wideAtomics) && g.exchangeable(elem) == elem
+}
+
 // atomic updates an element, and returns the op's result.
 func (g *generator) atomic(elem *mlir.Type, at, memref string, contended bool) *value {
 	x := g.get(elem)
@@ -230,7 +238,7 @@ func (g *generator) atomic(elem *mlir.Type, at, memref string, contended bool) *
 func (g *generator) contendedAtomic() {
 	const cells = 3
 	elem := g.storableType()
-	if g.bits(elem) == 64 && !g.wideAtomics {
+	if !g.hasAtomics(elem) {
 		elem = mlir.I32
 	}
 	buffer, row := g.rows("shared", elem, cells, func() string { return g.edgeText(elem) })
@@ -240,7 +248,7 @@ func (g *generator) contendedAtomic() {
 // ownAtomic updates a cell that nothing else does, so that the result is known too.
 func (g *generator) ownAtomic() {
 	v := g.someView()
-	if g.bits(v.typ.Elem) == 64 && !g.wideAtomics {
+	if !g.hasAtomics(v.typ.Elem) {
 		return
 	}
 	result := g.atomic(v.typ.Elem, fmt.Sprintf("%s[%s]", v, g.place(v, 1)), v.typ.String(), false)
