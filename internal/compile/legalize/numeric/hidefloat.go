@@ -136,11 +136,27 @@ func hideZeroOperands(k *core.Kernel, w *veil) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
 			safe := v.IsConst() && !v.Is(0) || w.isInput(v) || v.Def != nil && foldsZero(v.Def)
-			if foldsZero(op) && !safe || op.Code == core.Select && v.Type.IsFloat() && v.Is(0) {
+			if foldsZero(op) && !safe || op.Code == core.Select && (v.Type.IsFloat() && v.Is(0) || readsAsOne(v)) {
 				op.Args[i] = w.hide(b, v)
 			}
 		}
+		for _, block := range op.Blocks {
+			for i, v := range block.Yield {
+				if readsAsOne(v) {
+					block.Yield[i] = w.constant(v)
+				}
+			}
+		}
 		return nil, false
+	})
+}
+
+// readsAsOne reports whether a constant has the bits of the float ±1. Mesa's constants have no type, and it takes a
+// choice between that and a zero for a converted bool, whatever the sign of the zero.
+func readsAsOne(v *core.Value) bool {
+	bits, ok := v.Const()
+	return ok && slices.ContainsFunc([]*format{binary16, binary32, binary64}, func(f *format) bool {
+		return f.typ.Bits == v.Type.Bits && bits&(f.typ.Mask()>>1) == uint64(f.bias)<<(f.digits-1)
 	})
 }
 
