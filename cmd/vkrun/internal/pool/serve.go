@@ -50,7 +50,7 @@ func Serve[Request, Reply any](ctx context.Context, in io.Reader, out io.Writer,
 	defer cancel(nil)
 	requests := make(chan Request, 1)
 	go func() {
-		for decoder := json.NewDecoder(in); ; {
+		for decoder := json.NewDecoder(polled(in)); ; {
 			var request Request
 			if err := decoder.Decode(&request); err != nil {
 				cancel(err)
