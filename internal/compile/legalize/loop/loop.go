@@ -26,8 +26,11 @@ func CarryResults(k *core.Kernel, t *target.Target) error {
 }
 
 // fragile reports whether a loop has a result that is computed, and not just carried.
+// What its test stores in private memory counts, since the driver makes values of that.
 func fragile(test *core.Block) bool {
-	return slices.ContainsFunc(test.Yield[1:], func(v *core.Value) bool { return v.Def != nil })
+	found := slices.ContainsFunc(test.Yield[1:], func(v *core.Value) bool { return v.Def != nil })
+	test.Walk(func(op *core.Op) { found = found || op.Code.Writes() && op.Mem.Space == core.Private })
+	return found
 }
 
 // rotate moves a loop's test into its body, and carries the test's outcome to the next turn.

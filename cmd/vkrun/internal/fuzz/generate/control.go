@@ -307,9 +307,11 @@ func (g *generator) affineParallel() {
 }
 
 func (g *generator) log() {
-	switch {
-	case g.chance(3):
+	if g.chance(3) {
 		g.line(`cf.assert %s, "cannot fail"`, g.truth())
+		return
+	}
+	switch {
 	case g.depth >= 2:
 	case g.chance(3):
 		g.line("vector.print %s", typed(g.get(pick(g, mlir.I32, vector(mlir.I32, 2)))))
