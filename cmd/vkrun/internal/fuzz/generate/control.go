@@ -309,13 +309,15 @@ func (g *generator) affineParallel() {
 func (g *generator) log() {
 	if g.chance(3) {
 		g.line(`cf.assert %s, "cannot fail"`, g.truth())
-		return
+	} else if g.depth < 2 {
+		g.print()
 	}
-	switch {
-	case g.depth >= 2:
-	case g.chance(3):
+}
+
+func (g *generator) print() {
+	if g.chance(3) {
 		g.line("vector.print %s", typed(g.get(pick(g, mlir.I32, vector(mlir.I32, 2)))))
-	default:
+	} else {
 		g.line(`gpu.printf "%%d %%x\n", %s`, typed(g.get(mlir.I32), g.get(mlir.I32)))
 	}
 }
