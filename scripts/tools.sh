@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs tools that are newer than the system's from conda-forge into .tools.
-# Usage: tools.sh [--if-possible] spirv|glslang|lint|lavapipe|pocl...
+# Installs tools that are newer than the system's from conda-forge into .tools, and SwiftShader from Debian.
+# Usage: tools.sh [--if-possible] spirv|glslang|lint|lavapipe|pocl|swiftshader...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -20,9 +20,29 @@ give_up() {
 	say "$1; the tests that need it will be skipped"
 }
 
+# Debian ships SwiftShader only as a part of Chromium. The manifest names the library beside it, so the two files can lie anywhere.
+swiftshader() {
+	prefix=$PWD/.tools/swiftshader
+	[ ! -e "$prefix/vk_swiftshader_icd.json" ] || return 0
+	say "unpacking SwiftShader from Debian's chromium-common into .tools/swiftshader"
+	mkdir -p .tools
+	download=$(mktemp -d "$prefix.XXXXXX")
+	if (cd "$download" && apt-get download -qq chromium-common && dpkg-deb --fsys-tarfile chromium-common_*.deb |
+		tar -x --strip-components 4 ./usr/lib/chromium/libvk_swiftshader.so ./usr/lib/chromium/vk_swiftshader_icd.json); then
+		mkdir -p "$prefix"
+		mv "$download/libvk_swiftshader.so" "$download/vk_swiftshader_icd.json" "$prefix"
+	fi
+	rm -rf "$download"
+	[ -e "$prefix/vk_swiftshader_icd.json" ] || give_up "could not unpack chromium-common, which takes apt-get and current package lists"
+}
+
 for name; do
 	programs=
 	case $name in
+	swiftshader)
+		swiftshader
+		continue
+		;;
 	spirv) packages='spirv-tools=2026.2' programs='spirv-val spirv-dis spirv-as' ;;
 	glslang) packages='glslang=16.6.0' programs='glslang glslangValidator' ;;
 	lint) packages='golangci-lint=2.12.2 ruff=0.16.9 mypy=2.3.0' programs='golangci-lint ruff mypy' ;;
