@@ -50,14 +50,12 @@ func ExampleCompile() {
 
 func ExampleCompile_missingCapability() {
 	const source = `gpu.module @kernels {
-  gpu.func @square(%data: memref<f64>) kernel {
-    %x = memref.load %data[] : memref<f64>
-    %y = arith.mulf %x, %x : f64
-    memref.store %y, %data[] : memref<f64>
+  gpu.func @raise(%data: memref<i64>, %least: i64) kernel {
+    %old = memref.atomic_rmw maxs %least, %data[] : (i64, memref<i64>) -> i64
     gpu.return
   }
 }`
-	_, err := compiler.Compile(context.Background(), source, compiler.Options{Filename: "square.mlir", Without: []string{"Float64"}})
-	fmt.Printf("%.14s\n", err)
-	// Output: square.mlir:3:
+	_, err := compiler.Compile(context.Background(), source, compiler.Options{Filename: "raise.mlir", Without: []string{"Int64Atomics"}})
+	fmt.Printf("%.13s\n", err)
+	// Output: raise.mlir:3:
 }

@@ -230,9 +230,6 @@ func (c *fuzzCommand) fitDevice(cmd *cobra.Command) (fuzz.Device, error) {
 		if t, err = t.Without(c.Spec.Without...); err != nil {
 			return fuzz.Device{}, err
 		}
-		if !t.Has(target.Float64) {
-			c.Kernels.Types = slices.DeleteFunc(c.Kernels.Types, func(t *mlir.Type) bool { return t == mlir.F64 })
-		}
 		c.Kernels.NoWideAtomics = !t.Has(target.Int64Atomics)
 	}
 	return fuzz.Device{Name: info.Name, API: info.API}, nil

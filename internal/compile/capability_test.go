@@ -103,7 +103,7 @@ func TestCompileIsStrictAndARunWidens(t *testing.T) {
 func TestWhatADeviceLacksIsItsError(t *testing.T) {
 	const shared = "memref<512xi32, #gpu.address_space<workgroup>>"
 	for want, source := range map[string]string{
-		"Float64":           inPlace("f64", squareFloat),
+		"Int64Atomics":      inPlace("i64", "%y = memref.atomic_rmw maxu %x, %a[%t] : (T, memref<32xT>) -> T"),
 		"5 storage buffers": kernel("%a: memref<f32>, %b: memref<f32>, %c: memref<f32>, %d: memref<f32>, %e: memref<f32>", ""),
 		"2048 bytes of workgroup memory": strings.Replace(
 			inPlace("i32", "memref.store %x, %s[%t] : "+shared+"\ngpu.barrier\n%y = memref.load %s[%t] : "+shared),
@@ -113,6 +113,22 @@ func TestWhatADeviceLacksIsItsError(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.Equal(t, diag.Device, diag.KindOf(err))
 	}
+}
+
+func TestFloat64IsEmulatedWhereItIsMissingOrHidden(t *testing.T) {
+	plain, hidden := inPlace("f64", squareFloat), []string{"Float64"}
+	for _, source := range []string{plain, declare("v1.0, [Shader], []", "", plain)} {
+		for _, opts := range []Options{
+			{Device: device()}, {Device: device("shaderFloat64"), Without: hidden}, {Without: hidden}, {Target: named(t, "opencl"), Without: hidden},
+		} {
+			result := build(t, source, opts)
+			assert.NotContains(t, result.ABI.Capabilities, "Float64")
+			require.Len(t, result.Diagnostics, 1)
+			assert.Equal(t, diag.Remark, result.Diagnostics[0].Kind)
+			assert.Contains(t, result.Diagnostics[0].Message, "f64 is emulated")
+		}
+	}
+	assert.Empty(t, build(t, inPlace("f32", squareFloat), Options{Without: hidden}).Diagnostics)
 }
 
 func TestADeclaredOpenCLModuleRunsOnVulkan(t *testing.T) {

@@ -44,7 +44,7 @@ func compile(p *progress, gpuModule *mlir.Op, kernels []*mlir.Op, opts *Options)
 	if err != nil {
 		return nil, err
 	}
-	result, err := compileFor(p, env.target, kernels, opts)
+	result, err := compileFor(p, env.target, env.omitsFloat64(opts), kernels, opts)
 	var lack *diag.Diagnostic
 	if errors.As(err, &lack) && lack.Kind == diag.Device && !errors.Is(err, memlimit.ErrOutOfMemory) {
 		switch {
@@ -55,7 +55,7 @@ func compile(p *progress, gpuModule *mlir.Op, kernels []*mlir.Op, opts *Options)
 			}
 		case env.wider != nil:
 			env.warning = diag.Errorf(lack.Pos, diag.Warning, "%s; compiling for the device instead", lack.Message)
-			result, err = compileFor(p, env.wider, kernels, opts)
+			result, err = compileFor(p, env.wider, false, kernels, opts)
 		}
 	}
 	if err != nil {
@@ -108,6 +108,8 @@ type unit struct {
 	opts        *Options
 	indexBits   int
 	progress    *progress
+	// declaresNoFloat64 makes an op on f64 an error; see [environment.omitsFloat64].
+	declaresNoFloat64 bool
 
 	kernel *core.Kernel
 	// block is the workgroup size as written.
@@ -124,7 +126,7 @@ type unit struct {
 	plain *instrument.Build
 }
 
-func compileFor(p *progress, t *target.Target, kernels []*mlir.Op, opts *Options) (*Result, error) {
+func compileFor(p *progress, t *target.Target, declaresNoFloat64 bool, kernels []*mlir.Op, opts *Options) (*Result, error) {
 	gpuModule := kernels[0].Parent()
 	result := &Result{Target: t, ABI: &abi.Module{Schema: abi.Schema, Name: gpuModule.SymName(), API: string(t.Flavor)}}
 	asked, err := AskedIndexBits(kernels[0], opts.IndexBits)
@@ -137,7 +139,7 @@ func compileFor(p *progress, t *target.Target, kernels []*mlir.Op, opts *Options
 	var entries []spirv.Entry
 	var u *unit
 	for _, source := range kernels {
-		u = &unit{source: source, target: t, workarounds: workarounds, opts: opts, indexBits: indexBits, progress: p}
+		u = &unit{source: source, target: t, workarounds: workarounds, opts: opts, indexBits: indexBits, progress: p, declaresNoFloat64: declaresNoFloat64}
 		if err := u.runPasses(); err != nil {
 			return nil, err
 		}

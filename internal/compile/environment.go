@@ -67,6 +67,17 @@ func chooseEnvironment(gpuModule *mlir.Op, opts *Options) (*environment, error) 
 	return env, nil
 }
 
+// omitsFloat64 reports whether f64 is missing only because the declared environment leaves it out.
+// That is taken for an oversight, which emulation would hide behind a hundredth of the speed.
+func (env *environment) omitsFloat64(opts *Options) bool {
+	if !env.declared.IsValid() || env.target.Has(target.Float64) {
+		return false
+	}
+	named, _ := target.Named(target.DefaultName)
+	undeclared, err := cmp.Or(opts.Device, named).Without(opts.Without...)
+	return err == nil && undeclared.Has(target.Float64)
+}
+
 // declaredTarget returns the first #spirv.target_env among a module's targets,
 // else the nearest spirv.target_env attribute, else nil.
 func declaredTarget(gpuModule *mlir.Op) (*target.Target, diag.Pos, error) {

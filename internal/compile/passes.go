@@ -53,6 +53,8 @@ var passes = []pass{
 	{name: "reshape", run: reshape, optional: true, level: O2, only: ordinaryBuild},
 	{name: "widen", run: simple(opt.Widen), optional: true, only: ordinaryBuild},
 	deadCode,
+	// After the optimizer, which may leave no f64.
+	{name: "choose-f64", run: chooseFloat64},
 	{name: "collectives", run: legalizeCollectives},
 	// By now a matrix is stored by scalars, or by a subgroup of the hardware's.
 	{name: "mark-stores", run: markStores, only: plainBuild},
@@ -67,6 +69,7 @@ var passes = []pass{
 	{name: "fuse", run: targeted(spirv.Fuse), optional: true},
 	{name: "emulate-fma", run: emulateFMA},
 	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.arithmeticTarget(), u.workarounds) }},
+	{name: "soft-f64", run: simple(numeric.EmulateFloat64)},
 	{name: "expand-f64", run: simple(numeric.ExpandFloat64), needs: workaround.Of(workaround.ExpandFloat64)},
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Before the integer passes, since it unpacks elements with integers of any width.
@@ -120,6 +123,25 @@ func legalizeCollectives(u *unit) error {
 			Hint("those need its shapes and element types, whole subgroups, and addresses and leadDimensions that are provably multiples of 16 bytes"))
 	}
 	return err
+}
+
+// chooseFloat64 has the later passes emulate f64 if the kernel uses it and the target has none.
+func chooseFloat64(u *unit) error {
+	if u.target.Has(target.Float64) {
+		return nil
+	}
+	op := numeric.FindFloat64(u.kernel)
+	switch {
+	case op == nil:
+		return nil
+	case u.declaresNoFloat64:
+		return diag.Errorf(op.Pos, diag.Device, "%s on f64 needs the capability Float64, which %s lacks", op.Origin, u.target.Name).
+			Hint("--without Float64 emulates it")
+	}
+	u.kernel.SoftFloat64 = true
+	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "f64 is emulated in @%s, which is compiled without Float64", u.kernel.Name).
+		Hint("no digit is lost, but an addition takes about a hundred integer instructions"))
+	return nil
 }
 
 func emulateFMA(u *unit) error {

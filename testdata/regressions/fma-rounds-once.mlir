@@ -4,7 +4,7 @@
 // vkrun: --arg half=8200,-0.00006103515625 --expect half=24592,-0.00006103515625
 // vkrun: --arg brain=8256,-0.00006103515625 --expect brain=24704,-0.00006103515625
 // vkrun: --arg single=8192.0009765625,-1e-30 --expect single=24576.001953125,-1e-30
-// vkrun: --arg double=8192.000000000002,-1e-30 --expect double=24576.000000000004,-1e-30 --needs Float64
+// vkrun: --arg double=8192.000000000002,-1e-30 --expect double=24576.000000000004,-1e-30
 gpu.module @kernels {
   gpu.func @ties(%half: memref<2xf16>, %brain: memref<2xbf16>, %single: memref<2xf32>, %double: memref<2xf64>) kernel {
     %c0 = arith.constant 0 : index

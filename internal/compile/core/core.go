@@ -26,9 +26,11 @@ type Kernel struct {
 	// PerGroup is not 0 when the launch was reshaped: it is then the number of
 	// invocations of the launch as written that one workgroup stands for.
 	PerGroup int
-	Params   []*Param
-	Memories []*Memory
-	Body     *Block
+	// SoftFloat64 says that f64 is computed with integers, since the target has none.
+	SoftFloat64 bool
+	Params      []*Param
+	Memories    []*Memory
+	Body        *Block
 
 	values    int
 	spare     []Value

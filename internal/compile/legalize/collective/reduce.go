@@ -17,7 +17,7 @@ const (
 func (l *legalizer) reduces(r reduction, whole bool) bool {
 	t := l.target
 	switch {
-	case r.region != nil, l.hardware == 1:
+	case r.region != nil, l.hardware == 1, r.work == core.F64 && l.kernel.SoftFloat64:
 		return false
 	case r.work == core.I64 && (!t.Has(target.Int64) || !t.HasFeature("shaderSubgroupExtendedTypes")):
 		return false

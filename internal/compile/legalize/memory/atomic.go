@@ -138,7 +138,7 @@ func storageName(m *core.Memory) string {
 // minimum and maximum are never used: they treat NaN and -0 in their own way.
 func (e *expander) addsFloats(op *core.Op) bool {
 	t := elemOf(op)
-	return op.Combine == core.FAdd && t.Bits >= wordBits &&
+	return op.Combine == core.FAdd && (t == core.F32 || t == core.F64 && e.target.Has(target.Float64)) &&
 		e.target.HasFeature(fmt.Sprintf("shader%sFloat%dAtomicAdd", storageName(op.Mem), t.Bits))
 }
 

@@ -157,7 +157,7 @@ func (e expander) intToFloat(x value, to core.Type, signed bool) value {
 	exact := int(x.Type.Bits) <= formatOf(to).digits
 	x = x.resize(container(x.Type), signed)
 	switch {
-	case supports(e.target, x.Type) && supports(e.target, to) && (exact || e.roundsToNearest(to)):
+	case supports(e.target, x.Type) && supports(e.target, to) && (exact || e.roundsToNearest(to)), x.typed(to, 0).isSoft():
 		return x.emit(code, to)
 	case to == core.F64: // both halves are exact, so only their sum is rounded
 		low, high := x.words()
@@ -190,7 +190,7 @@ func (e expander) floatToInt(x value, to core.Type, signed bool) value {
 		x = e.extend(x)
 	}
 	wide := container(to)
-	if supports(e.target, wide) {
+	if supports(e.target, wide) || x.isSoft() {
 		code := core.FToU
 		if signed || to != wide {
 			code = core.FToS

@@ -3,7 +3,7 @@ package numeric
 import "github.com/vkrun/vkrun/internal/compile/core"
 
 // ExpandFloat64 expands f64 division, f64 square root and widening from f32, for which a driver
-// would call a library routine. It follows [ExpandMath], and needs an fma that is fused.
+// would call a library routine. It follows [EmulateFloat64], and needs an fma that is fused.
 func ExpandFloat64(k *core.Kernel) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if len(op.Results) != 1 || op.Result().Type != core.F64 {

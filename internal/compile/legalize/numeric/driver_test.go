@@ -32,9 +32,10 @@ var (
 		"shaderInt8", "shaderInt16", "shaderInt64", "shaderFloat16", "shaderFloat64",
 		"shaderRoundingModeRTEFloat16", "shaderRoundingModeRTEFloat32", "shaderRoundingModeRTEFloat64",
 	})}
-	halves  = driver{name: "halves", target: target.VulkanDevice("a device with f16", 1, []string{"shaderFloat16", "shaderFloat64", "shaderInt64"})}
-	minimal = driver{name: "minimal", target: target.VulkanDevice("a minimal device", 0, []string{"shaderFloat64"}), sloppy: true}
-	drivers = []driver{generous, halves, minimal}
+	halves    = driver{name: "halves", target: target.VulkanDevice("a device with f16", 1, []string{"shaderFloat16", "shaderFloat64", "shaderInt64"})}
+	minimal   = driver{name: "minimal", target: target.VulkanDevice("a minimal device", 0, []string{"shaderFloat64"}), sloppy: true}
+	noDoubles = driver{name: "no doubles", target: target.VulkanDevice("a device without f64", 1, nil)}
+	drivers   = []driver{generous, halves, minimal}
 )
 
 // legalize runs the passes of this package, with the target's default workarounds.
@@ -47,8 +48,10 @@ func (d driver) legalize(t *testing.T, k *core.Kernel) {
 	}
 	on := workaround.Choice{}.For(d.target)
 	verify(nil)
+	k.SoftFloat64 = !d.target.Has(target.Float64)
 	EmulateFMA(k, d.target, map[int]bool{})
 	verify(ExpandMath(k, d.target, on))
+	EmulateFloat64(k)
 	if d.expandsFloat64 {
 		ExpandFloat64(k)
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// EmulateFloats replaces bf16, and f16 where the target lacks Float16, with i16.
-// It follows [ExpandMath], which leaves no arithmetic on those types.
+// EmulateFloats replaces bf16, and f16 and f64 where the target lacks them, with integers.
+// It follows [ExpandMath] and [EmulateFloat64], which leave no arithmetic on those types.
 func EmulateFloats(k *core.Kernel, t *target.Target) error {
 	e := floatBits{t}
 	for _, m := range k.Memories {
@@ -15,12 +15,12 @@ func EmulateFloats(k *core.Kernel, t *target.Target) error {
 	return retype(k, e)
 }
 
-// floatBits holds a 16-bit float as its bits.
+// floatBits holds a float as its bits.
 type floatBits struct{ target *target.Target }
 
 func (e floatBits) holder(t core.Type) (core.Type, int) {
-	if t.IsFloat() && t.Bits == 16 && !supports(e.target, t) {
-		return core.I16, 1
+	if t.IsFloat() && !isSmall(t) && !supports(e.target, t) {
+		return core.Int(int(t.Bits)), 1
 	}
 	return t, 0
 }

@@ -25,7 +25,7 @@ type fmaEmulator struct {
 }
 
 func (e fmaEmulator) isNative(t core.Type) bool {
-	// f64 is never emulated, and ExpandMath refuses the op by its name.
+	// An f64 that the target lacks is left to EmulateFloat64.
 	return supports(e.target, t) && e.fused[int(t.Bits)] || t == core.F64 && !supports(e.target, t)
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/target"
 )
 
 // roundedOnce returns x·y + z in a format, by exact arithmetic.
@@ -55,12 +54,8 @@ func fmaOperands(f *format, random *rand.Rand) (x, y, z uint64) {
 }
 
 func TestFMARoundsOnce(t *testing.T) {
-	noDoubles := driver{name: "no doubles", target: target.VulkanDevice("a device without f64", 1, nil)}
 	for _, d := range []driver{generous, halves, minimal, noDoubles} {
 		for _, f := range []*format{binary16, bfloat16, binary32, binary64} {
-			if f == binary64 && !d.target.Has(target.Float64) {
-				continue
-			}
 			run := d.op(t, core.Op{Code: core.Fma, Flags: core.OneRounding}, f.typ, f.typ, f.typ, f.typ)
 			random := rand.New(rand.NewPCG(3, uint64(f.digits)))
 			for range 4000 {

@@ -121,12 +121,18 @@ func (f *format) twoTo(k value) value {
 
 // scale returns x·2ᵏ, for k up to twice as large as a normal exponent.
 func (x value) scale(k value) value {
+	if x.isSoft() {
+		return softScale(x, k)
+	}
 	f, half := x.format(), k.ashr(1)
 	return x.mul(f.twoTo(half)).mul(f.twoTo(k.sub(half)))
 }
 
-// polynomial evaluates coefficients, lowest power first, at x.
+// polynomial evaluates coefficients, lowest power first, at an x from −1 to 1.
 func (x value) polynomial(coefficients []float64) value {
+	if x.isSoft() {
+		return softPolynomial(x, coefficients)
+	}
 	last := len(coefficients) - 1
 	sum := x.like(coefficients[last])
 	for i := last - 1; i >= 0; i-- {
@@ -158,6 +164,10 @@ func (x value) halves() double {
 
 // exactProduct multiplies by Dekker's method, since a driver's fma need not fuse.
 func exactProduct(x, y value) double {
+	if x.isSoft() {
+		product := x.mul(y)
+		return double{product, softFused(x, y, product.neg())}
+	}
 	product, p, q := x.mul(y), x.halves(), y.halves()
 	rest := p.high.mulAdd(q.high, product.neg())
 	rest = p.high.mulAdd(q.low, rest)

@@ -5,18 +5,14 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/workaround"
-	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
 // ExpandMath rewrites each float op, which means what MLIR's does, to Native ops
 // that give that meaning with no more than the target's specification promises.
-// Afterwards nothing computes with a float type that the target lacks: values
-// of such a type are only moved and bitcast. It fails on f64 without Float64.
+// Afterwards nothing computes with a 16-bit float that the target lacks: values
+// of such a type are only moved and bitcast.
 func ExpandMath(k *core.Kernel, t *target.Target, on workaround.Set) error {
-	if err := checkFloat64(k, t); err != nil {
-		return err
-	}
 	safe := findSafeHalves(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if op.Flags.Has(core.Native) || !isFloatArithmetic(op.Code) {
@@ -29,19 +25,6 @@ func ExpandMath(k *core.Kernel, t *target.Target, on workaround.Set) error {
 		return unwrap(v), true
 	})
 	return nil
-}
-
-func checkFloat64(k *core.Kernel, t *target.Target) (err error) {
-	if t.Has(target.Float64) {
-		return nil
-	}
-	k.Body.Walk(func(op *core.Op) {
-		if _, found := findType(op, func(t core.Type) bool { return t.Elem() == core.F64 }); found && err == nil {
-			err = diag.Errorf(op.Pos, diag.Device, "%s on f64 needs the capability Float64, which %s lacks", op.Origin, t.Name).
-				Hint("use f32 in the kernel, or a target that has Float64; f64 is never narrowed silently")
-		}
-	})
-	return err
 }
 
 func isFloatArithmetic(code core.Code) bool {
@@ -101,7 +84,7 @@ func (e expander) inOwnType(op *core.Op, args []value) (value, bool) {
 	if op.Code == core.CopySign {
 		return copySign(x, args[1]), true
 	}
-	if !supports(e.target, x.Type) {
+	if !supports(e.target, x.Type) && !x.isSoft() {
 		switch op.Code {
 		case core.FNeg:
 			return x.bits().xor(signBit(x.Type)).bitcast(x.Type), true
@@ -140,7 +123,7 @@ func (e expander) function(code core.Code, args []value) value {
 	if code == core.FPowI {
 		return e.powInt(x, args[1])
 	}
-	if e.target.Flavor == target.OpenCL {
+	if e.target.Flavor == target.OpenCL && !x.isSoft() {
 		return e.native(code, args...)
 	}
 	if e.flags.Has(core.Approximate) && x.Type == core.F32 {
@@ -208,7 +191,7 @@ func (e expander) logCases(v, x value) value {
 // that underflows.
 func divide(x, y value) value {
 	limit := powerOfTwo(x.format().bias - 1)
-	if n, ok := y.number(); ok && math.Abs(n) <= limit {
+	if n, ok := y.number(); ok && math.Abs(n) <= limit || x.isSoft() {
 		return x.div(y)
 	}
 	factor := y.abs().gt(limit).choose(y.like(0.25), 1)
@@ -267,7 +250,7 @@ func (e expander) extremum(maximum bool, x, y value) value {
 // promises only the accuracy of f32, and lavapipe does return an f64 above 2²⁴
 // unchanged. Adding 2⁵² rounds one instead, since the sum has no place for a fraction.
 func (x value) whole(code core.Code) value {
-	if x.Type != core.F64 {
+	if x.Type != core.F64 || x.isSoft() {
 		return x.op(code)
 	}
 	a, limit := x.abs(), powerOfTwo(52)

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
@@ -391,10 +390,4 @@ func TestCommonOpsStayOneInstruction(t *testing.T) {
 		driver{target: c.target}.legalize(t, k)
 		assert.Len(t, k.Body.Ops, c.arguments+1, "%s", c.op.Code)
 	}
-}
-
-func TestFloat64IsNeverNarrowed(t *testing.T) {
-	err := ExpandMath(oneOp(core.Op{Code: core.FAdd}, core.F64, 2), target.VulkanDevice("this device", 1, nil), 0)
-	require.ErrorContains(t, err, "an op on f64 needs the capability Float64, which this device lacks")
-	assert.Equal(t, diag.Device, diag.KindOf(err))
 }
