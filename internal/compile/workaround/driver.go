@@ -41,6 +41,12 @@ var (
 		Name: "old lavapipe", rule: "lavapipe that does not report Mesa 25 or later",
 		Matches: func(t *target.Target) bool { return isLavapipe(t) && mesaRelease(t.Driver) < 25 },
 	}
+	SwiftShader = &Driver{
+		Name: "SwiftShader", rule: "The Vulkan device's name starts with `SwiftShader`",
+		Matches: func(t *target.Target) bool {
+			return t.Flavor == target.Vulkan && strings.HasPrefix(t.Driver.Device, "SwiftShader")
+		},
+	}
 	PoCL = &Driver{
 		Name: "PoCL", rule: "The OpenCL device has an extension that starts with `cl_pocl_`",
 		Matches: func(t *target.Target) bool {

@@ -17,6 +17,7 @@ func Markdown() string {
 	return strings.NewReplacer(
 		"{{toggles}}\n", toggleTable(), "{{groups}}\n", groupTable(), "{{measures}}\n", measureTable(),
 		"{{NVIDIA}}\n", faultTable(NVIDIA), "{{lavapipe}}\n", faultTable(Lavapipe), "{{PoCL}}\n", faultTable(PoCL),
+		"{{SwiftShader}}\n", faultTable(SwiftShader),
 	).Replace(page)
 }
 
@@ -44,7 +45,7 @@ func toggleTable() string {
 
 func groupTable() string {
 	text := header("Group", "Recognised by")
-	for _, d := range []*Driver{anyTarget, anyVulkan, NVIDIA, Lavapipe, OldLavapipe, PoCL} {
+	for _, d := range []*Driver{anyTarget, anyVulkan, NVIDIA, Lavapipe, OldLavapipe, SwiftShader, PoCL} {
 		text += line(d.Name, d.rule)
 	}
 	return text

@@ -56,6 +56,10 @@ type Fault struct {
 func nvidia(symptom string, kernels ...string) Fault { return Fault{NVIDIA, "580", symptom, kernels} }
 func pocl(symptom string, kernels ...string) Fault   { return Fault{PoCL, "7.1", symptom, kernels} }
 
+func swiftShader(symptom string, kernels ...string) Fault {
+	return Fault{SwiftShader, "Chromium 156", symptom, kernels}
+}
+
 func lavapipe(releases, symptom string, kernels ...string) Fault {
 	return Fault{Lavapipe, releases, symptom, kernels}
 }
@@ -184,10 +188,13 @@ var table = [numToggles]row{
 			"matrix-in-divergent-loop")},
 	},
 	CarryLoopResults: {
-		name: "carry-loop-results", auto: []*Driver{OldLavapipe},
+		name: "carry-loop-results", auto: []*Driver{OldLavapipe, SwiftShader},
 		remedy: "A loop whose test computes a result is rotated, so that all its results are loop-carried values.",
-		faults: []Fault{lavapipe("Before Mesa 25", "What an invocation computed in its last iteration of a loop is lost while others go on.",
-			"fuzz/loop-result-computed")},
+		faults: []Fault{
+			lavapipe("Before Mesa 25", "What an invocation computed in its last iteration of a loop is lost while others go on.",
+				"fuzz/loop-result-computed"),
+			swiftShader("What an invocation loaded in its last iteration of a loop becomes 0 while others go on.", "fuzz/loop-result-loaded"),
+		},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},

@@ -9,8 +9,8 @@ import (
 
 // CarryResults makes every result of a loop a loop-carried value.
 //
-// Old lavapipe goes on evaluating a loop's test for invocations that have left the loop, with
-// every load giving 0 and sometimes with the next iteration's carried values, and takes their
+// Old lavapipe and SwiftShader go on evaluating a loop's test for invocations that have left the loop, with
+// every load giving 0 and sometimes with the next iteration's carried values, and take their
 // results from that evaluation. Only carried values keep what they were at the exit.
 func CarryResults(k *core.Kernel) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
