@@ -76,7 +76,9 @@ func open(options Options) (*Device, error) {
 	d := &Device{
 		physical: p, api: in.api, handle: handle, validated: options.Validate,
 		queueLock: make(chan struct{}, 1),
-		memory:    allocator{api: in.api, device: handle, types: p.memoryTypes, addressed: p.info.Has("bufferDeviceAddress")},
+		memory: allocator{
+			api: in.api, device: handle, types: p.memoryTypes, mostArenas: p.mostAllocations, addressed: p.info.Has("bufferDeviceAddress"),
+		},
 		buffers:   map[*Buffer]struct{}{},
 		pipelines: map[*Pipeline]struct{}{},
 	}

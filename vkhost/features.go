@@ -27,6 +27,7 @@ const (
 	subgroupSizeControl = "VK_EXT_subgroup_size_control"
 	maintenance4        = "VK_KHR_maintenance4"
 	cooperativeMatrix   = "VK_KHR_cooperative_matrix"
+	memoryModel         = "VK_KHR_vulkan_memory_model"
 	partitioned         = "VK_NV_shader_subgroup_partitioned"
 )
 
@@ -49,7 +50,7 @@ var extensions = []extension{
 	{name: "VK_KHR_shader_atomic_int64", core: 2, structure: 1000180000,
 		features: "shaderBufferInt64Atomics shaderSharedInt64Atomics"},
 	{name: "VK_KHR_shader_subgroup_extended_types", core: 2, structure: 1000175000, features: "shaderSubgroupExtendedTypes"},
-	{name: "VK_KHR_vulkan_memory_model", core: 2, structure: 1000211000,
+	{name: memoryModel, core: 2, structure: 1000211000,
 		features: "vulkanMemoryModel vulkanMemoryModelDeviceScope"},
 	{name: "VK_EXT_scalar_block_layout", core: 2, structure: 1000221000, features: "scalarBlockLayout"},
 	{name: "VK_KHR_uniform_buffer_standard_layout", core: 2, structure: 1000253000, features: "uniformBufferStandardLayout"},
@@ -120,13 +121,25 @@ func (p *physicalDevice) findFeatures(listed map[string]bool) {
 		supported[i].structureType = e.structure
 	}
 	p.instance.api.features(p.handle, supported)
+	p.chooseFeatures(present, supported)
+}
+
+// needMemoryModel lists the features that are of no use without vulkanMemoryModel.
+var needMemoryModel = []string{"vulkanMemoryModel", "cooperativeMatrix", "shaderBFloat16CooperativeMatrix"}
+
+// chooseFeatures decides what to enable, given the supported features of each extension.
+func (p *physicalDevice) chooseFeatures(present []extension, supported []link) {
+	// The memory model without its Device scope would forbid that scope to every
+	// shader, and so the atomics of those that do not use the model.
+	model := slices.IndexFunc(present, func(e extension) bool { return e.name == memoryModel })
+	hasModel := model >= 0 && supported[model].words[1] != 0
 
 	p.features = make([]link, len(present))
 	p.robustFeatures = slices.Clone(p.features)
 	for i, e := range present {
 		p.features[i].structureType = e.structure
 		for member, name := range strings.Fields(e.features) {
-			if name != "-" && supported[i].words[member] != 0 {
+			if name != "-" && supported[i].words[member] != 0 && (hasModel || !slices.Contains(needMemoryModel, name)) {
 				p.features[i].words[member] = 1
 				p.info.Features = append(p.info.Features, name)
 			}

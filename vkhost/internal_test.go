@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -133,4 +134,15 @@ func TestDiagnose(t *testing.T) {
 	only("no permission to open")
 	openErr, env["VK_ICD_FILENAMES"] = nil, filepath.Join(root, "gone.json")
 	only("gone.json, which does not exist")
+}
+
+// See VUID-RuntimeSpirv-vulkanMemoryModel-06265.
+func TestTheMemoryModelIsEnabledOnlyWithDeviceScope(t *testing.T) {
+	present := slices.DeleteFunc(slices.Clone(extensions), func(e extension) bool { return e.name != memoryModel && e.name != cooperativeMatrix })
+	for deviceScope, want := range [][]string{nil, {"vulkanMemoryModel", "vulkanMemoryModelDeviceScope", "cooperativeMatrix"}} {
+		var p physicalDevice
+		p.chooseFeatures(present, []link{{words: [256]uint32{1, uint32(deviceScope)}}, {words: [256]uint32{1}}})
+		assert.Equal(t, want, p.info.Features)
+		assert.Equal(t, uint32(deviceScope), p.features[0].words[0])
+	}
 }

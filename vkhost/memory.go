@@ -81,10 +81,11 @@ func (b *Buffer) Close() {
 	d.retire(func() { d.memory.recycle(b.block) })
 }
 
-// block is a Vulkan buffer with an allocation of its own.
+// block is a Vulkan buffer in a slot of an arena.
 type block struct {
 	buffer vk.Buffer
-	memory vk.DeviceMemory
+	arena  *arena
+	offset int64 // in the arena
 	flags  vk.MemoryPropertyFlagBits
 	size   int64
 }
@@ -107,6 +108,9 @@ type allocator struct {
 	spares    []*block // oldest first
 	spared    int64    // their total size
 	live      int      // blocks that exist, spares included
+
+	arenas     []*arena
+	mostArenas int
 }
 
 // A placement asks for memory that has all of one set of properties and none of another.
@@ -154,10 +158,10 @@ func (a *allocator) take(size int64) (*block, error) {
 			}
 		}
 	}
-	b, err := a.allocate(size, onDevice)
+	b, err := a.allocate(size, onDevice, true)
 	if errors.Is(err, ErrOutOfMemory) && len(a.spares) > 0 {
 		a.dropSpares()
-		return a.allocate(size, onDevice)
+		return a.allocate(size, onDevice, true)
 	}
 	return b, err
 }
@@ -182,7 +186,8 @@ func (a *allocator) dropSpares() {
 	a.spares, a.spared = nil, 0
 }
 
-func (a *allocator) allocate(size int64, placements []placement) (*block, error) {
+// allocate makes a block. Unless it may share an arena, its offset is 0.
+func (a *allocator) allocate(size int64, placements []placement, shared bool) (*block, error) {
 	action := fmt.Sprintf("allocate %d bytes", size)
 	info := vk.BufferCreateInfo{
 		SType: vk.StructureTypeBufferCreateInfo,
@@ -201,7 +206,7 @@ func (a *allocator) allocate(size int64, placements []placement) (*block, error)
 	}
 	a.live++
 	b := &block{buffer: buffer, size: size}
-	if err := check(a.back(b, placements), action); err != nil {
+	if err := check(a.back(b, placements, shared), action); err != nil {
 		a.free(b)
 		return nil, err
 	}
@@ -209,7 +214,7 @@ func (a *allocator) allocate(size int64, placements []placement) (*block, error)
 }
 
 // back allocates and binds the memory of a new block.
-func (a *allocator) back(b *block, placements []placement) vk.Result {
+func (a *allocator) back(b *block, placements []placement, shared bool) vk.Result {
 	var needs vk.MemoryRequirements
 	vk.GetBufferMemoryRequirements(a.device, b.buffer, &needs)
 	defer needs.Free()
@@ -218,16 +223,22 @@ func (a *allocator) back(b *block, placements []placement) vk.Result {
 	if !ok {
 		return vk.ErrorOutOfDeviceMemory
 	}
-	memory, result := a.api.allocateMemory(a.device, needs.Size, index, a.addressed)
-	if result < vk.Success {
+	kind := arenaKind{memoryType: index, slotBytes: int64(needs.Size), shared: shared && b.size <= largestSpare}
+	if kind.shared {
+		kind.slotBytes = roundUp(kind.slotBytes, int64(needs.Alignment))
+	}
+	var result vk.Result
+	if b.arena, b.offset, result = a.occupy(kind); result < vk.Success {
 		return result
 	}
-	b.memory, b.flags = memory, a.types[index].flags
-	return vk.BindBufferMemory(a.device, b.buffer, memory, 0)
+	b.flags = a.types[index].flags
+	return vk.BindBufferMemory(a.device, b.buffer, b.arena.memory, vk.DeviceSize(b.offset))
 }
 
 func (a *allocator) free(b *block) {
 	vk.DestroyBuffer(a.device, b.buffer, nil)
-	vk.FreeMemory(a.device, b.memory, nil)
+	if b.arena != nil {
+		a.vacate(b.arena, b.offset)
+	}
 	a.live--
 }

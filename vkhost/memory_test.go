@@ -49,3 +49,33 @@ func TestNonCoherentStaging(t *testing.T) {
 	d.ForgetCoherence()
 	assert.Equal(t, []uint32{0x02010000, 3}, runAndRead(t, d, b, vkhost.Upload{To: b, Offset: 2, Data: []byte{1, 2, 3}}))
 }
+
+func TestMoreBuffersThanAllocations(t *testing.T) {
+	const count = 5000
+	d := testdevice.Open(t)
+	d.LimitAllocations(200)
+	var buffers []*vkhost.Buffer
+	for i := range uint32(count) {
+		b := newBuffer(t, d, 256)
+		_, err := d.Run(t.Context(), vkhost.Fill{To: b, Size: 256, Word: i})
+		require.NoError(t, err)
+		buffers = append(buffers, b)
+	}
+	for i := 0; i < count; i += 7 {
+		got := runAndRead(t, d, buffers[i])
+		require.Equal(t, []uint32{uint32(i), uint32(i)}, []uint32{got[0], got[63]})
+	}
+	before := d.Allocations()
+	for _, b := range buffers {
+		b.Close()
+	}
+	assert.Less(t, d.Allocations(), before/10, "only the spares' are left")
+}
+
+func TestTheLimitOfAllocationsIsKept(t *testing.T) {
+	d := testdevice.Open(t)
+	d.LimitAllocations(1)
+	newBuffer(t, d, 256)
+	_, err := d.NewBuffer(512)
+	assert.ErrorIs(t, err, vkhost.ErrOutOfMemory)
+}

@@ -19,6 +19,7 @@ type physicalDevice struct {
 	features, robustFeatures []link   // to enable, without and with robust access
 	family                   queueFamily
 	memoryTypes              []memoryType
+	mostAllocations          int
 	atomSize                 int64   // flushed ranges are multiples of this
 	tickNanoseconds          float64 // of timestamps
 }
@@ -102,6 +103,7 @@ func (p *physicalDevice) readCoreProperties() {
 			UniformAlign:   max(int64(limits.MinUniformBufferOffsetAlignment), 1),
 		},
 	}
+	p.mostAllocations = int(limits.MaxMemoryAllocationCount)
 	p.atomSize = max(int64(limits.NonCoherentAtomSize), 1)
 	p.tickNanoseconds = float64(limits.TimestampPeriod)
 }

@@ -3,6 +3,7 @@ package vkhost
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 	"unsafe"
@@ -31,7 +32,7 @@ type queue struct {
 
 	running bool  // a run is in progress
 	pending bool  // a submission's fence has not been seen signalled
-	lost    error // why the device is lost
+	lost    error // why the device is lost, or never could run
 
 	staging        *block
 	mapped         []byte
@@ -71,11 +72,15 @@ func (q *queue) init(d *Device) error {
 
 	fenceInfo := vk.FenceCreateInfo{SType: vk.StructureTypeFenceCreateInfo}
 	defer fenceInfo.Free()
-	if err := check(vk.CreateFence(d.handle, &fenceInfo, nil, &fence), action); err != nil {
-		return err
+	err := check(vk.CreateFence(d.handle, &fenceInfo, nil, &fence), "make a fence")
+	switch {
+	case err == nil:
+		q.fence = fence
+	case !errors.Is(err, ErrOutOfMemory):
+		// That is the one failure that Vulkan allows here. A driver with no GPU behind it has others.
+		q.lost, err = fmt.Errorf("%w: running a kernel; %s only compiles (%w)", ErrUnsupported, d.physical.info.Name, err), nil
 	}
-	q.fence = fence
-	return nil
+	return err
 }
 
 func (q *queue) destroy() {
@@ -104,12 +109,12 @@ func (q *queue) prepareStaging(size int64) error {
 	}
 	d := q.device
 	q.dropStaging()
-	b, err := d.memory.allocate(ceilPow2(max(size, smallestStaging)), onHost)
+	b, err := d.memory.allocate(ceilPow2(max(size, smallestStaging)), onHost, false)
 	if err != nil {
 		return err
 	}
 	var data unsafe.Pointer
-	if err := check(vk.MapMemory(d.handle, b.memory, 0, vk.DeviceSize(b.size), 0, &data), "map memory"); err != nil {
+	if err := check(vk.MapMemory(d.handle, b.arena.memory, 0, vk.DeviceSize(b.size), 0, &data), "map memory"); err != nil {
 		d.memory.free(b)
 		return err
 	}
@@ -130,7 +135,7 @@ func (q *queue) syncStaging(size int64, sync func(vk.Device, vk.DeviceMemory, in
 	if size == 0 || q.staging.flags&hostCoherent != 0 {
 		return nil
 	}
-	return check(sync(q.device.handle, q.staging.memory, roundUp(size, q.device.physical.atomSize)), "synchronize memory")
+	return check(sync(q.device.handle, q.staging.arena.memory, roundUp(size, q.device.physical.atomSize)), "synchronize memory")
 }
 
 func (q *queue) prepareDescriptors(count int) error {

@@ -37,7 +37,11 @@ type compiled struct {
 	Name string `json:"module"`
 	Path string `json:"path,omitempty"`
 	Text string `json:"text,omitempty"` // for --json without -o
-	data []byte
+	// Kernels has what the driver of --target device tells.
+	Kernels []builtKernel `json:"kernels,omitempty"`
+	data    []byte
+	// askDriver, unless nil, returns Kernels.
+	askDriver func() ([]builtKernel, error)
 }
 
 func newCompileCommand() *cobra.Command {
@@ -45,7 +49,8 @@ func newCompileCommand() *cobra.Command {
 		Use:   "compile FILE",
 		Short: "Compile kernels to SPIR-V; needs no device",
 		Long: `Compile each gpu.module of FILE to a binary of its own. With several, -o names a
-folder that gets a file for each, or --module picks one.`,
+folder that gets a file for each, or --module picks one. With --target device, a driver
+that can tell each kernel's registers and spills is asked for them.`,
 		Example: `  vkrun compile kernel.mlir -o kernel.spv
   vkrun compile saxpy --emit asm`,
 		Args: cobra.ArbitraryArgs,
@@ -142,6 +147,8 @@ func (c *compileCommand) note(notes ...*diag.Diagnostic) {
 func (c *compileCommand) finish(failures []*diag.Diagnostic) error {
 	if err := c.write(); err != nil {
 		failures = append(failures, diag.From(err, diag.Input))
+	} else {
+		failures = append(failures, c.askDriver()...) // last, so that a driver's crash leaves the binary behind
 	}
 	result := struct {
 		Schema  int              `json:"schema"`
@@ -190,7 +197,13 @@ func (c *compileCommand) compile(session *engine.Session, src load.Source, given
 		if err != nil {
 			return diag.From(err, diag.Internal)
 		}
-		c.outputs = append(c.outputs, compiled{Name: prefix + result.ABI.Name, data: data})
+		out := compiled{Name: prefix + result.ABI.Name, data: data}
+		if program.Spec.Target == spec.TargetDevice {
+			out.askDriver = func() ([]builtKernel, error) {
+				return buildOnDevice(c.Context(), session, program.Spec.Selector(), result)
+			}
+		}
+		c.outputs = append(c.outputs, out)
 	}
 	return nil
 }

@@ -153,3 +153,22 @@ func TestChoose(t *testing.T) {
 	_, err = choose(devices, "7")
 	assert.ErrorContains(t, err, "the devices are")
 }
+
+func TestOptionalFeaturesAreAskedFor(t *testing.T) {
+	device := func(version string, answers map[uint32]property) Info {
+		answers[deviceVersion] = property("OpenCL " + version + " of some vendor\x00")
+		return describe(func(what uint32) property { return answers[what] })
+	}
+	number := func(n uint32) property { return binary.NativeEndian.AppendUint32(nil, n) }
+
+	old := device("1.2", map[uint32]property{deviceProfile: property("EMBEDDED_PROFILE\x00"), addressBits: number(32)})
+	assert.Equal(t, 32, old.AddressBits)
+	assert.False(t, old.Int64 || old.hasCoreIL() || old.ProgramGlobals || old.GenericPointers)
+	assert.Equal(t, Relaxed|DeviceScope, old.Atomics)
+
+	least := device("3.0", map[uint32]property{atomicMemory: number(0x11), atomicFence: number(0x13), maxGlobalSize: number(0)})
+	assert.True(t, least.Int64 && least.hasCoreIL())
+	assert.False(t, least.ProgramGlobals || least.GenericPointers)
+	assert.Equal(t, Relaxed|WorkgroupScope, least.Atomics)
+	assert.Equal(t, Relaxed|AcquireRelease|WorkgroupScope, least.Fences)
+}

@@ -59,6 +59,13 @@ type Info struct {
 	SPIRV      uint32
 	Extensions []string
 
+	AddressBits int
+	// Atomics and Fences are the orders and scopes that it has for each.
+	Atomics, Fences Synchronization
+	Int64           bool
+	GenericPointers bool
+	ProgramGlobals  bool // a program may have variables in global memory
+
 	ExactDivision bool // f32 division and square root are correctly rounded
 	Block         [3]int
 	Invocations   int // in a workgroup
@@ -67,8 +74,24 @@ type Info struct {
 	MemoryBytes   int64
 	BindingAlign  int64 // the offset of a buffer argument is a multiple of this
 
-	id C.clh
+	id, platform C.clh
 }
+
+// Synchronization is a set of memory orders and scopes, with the bits of cl_device_atomic_capabilities.
+type Synchronization int64
+
+// The orders and the scopes.
+const (
+	Relaxed Synchronization = 1 << iota
+	AcquireRelease
+	SequentiallyConsistent
+	_
+	WorkgroupScope
+	DeviceScope
+)
+
+// hasCoreIL reports whether clCreateProgramWithIL is part of the device's version. Earlier ones have cl_khr_il_program.
+func (i Info) hasCoreIL() bool { return i.Version >= "2.1" }
 
 // Has reports whether the device has an extension, such as "cl_khr_fp64".
 func (i Info) Has(extension string) bool { return slices.Contains(i.Extensions, extension) }
@@ -99,7 +122,7 @@ var devices = sync.OnceValues(func() ([]Info, error) {
 	}
 	avoidPoCLFaults()
 	if C.clh_load(cString(library)) == 0 {
-		return nil, fmt.Errorf("%w: the ICD loader (%s, for OpenCL 2.1 or later) is not installed (Debian: apt install ocl-icd-libopencl1)",
+		return nil, fmt.Errorf("%w: the ICD loader (%s, for OpenCL 1.2 or later) is not installed (Debian: apt install ocl-icd-libopencl1)",
 			ErrNoDevice, library)
 	}
 	var infos []Info
@@ -109,7 +132,13 @@ var devices = sync.OnceValues(func() ([]Info, error) {
 		for _, id := range list(func(n C.uint32_t, out *C.clh, count *C.uint32_t) C.int32_t {
 			return C.clhGetDeviceIDs(platform, allTypes, n, out, count)
 		}) {
-			infos = append(infos, describe(len(infos), id))
+			info := describe(func(what uint32) property {
+				return query(func(n C.size_t, out unsafe.Pointer, size *C.size_t) C.int32_t {
+					return C.clhGetDeviceInfo(id, C.uint32_t(what), n, out, size)
+				})
+			})
+			info.Index, info.id, info.platform = len(infos), id, platform
+			infos = append(infos, info)
 		}
 	}
 	if len(infos) == 0 {
@@ -172,6 +201,7 @@ const (
 	deviceType       = 0x1000
 	maxWorkGroupSize = 0x1004
 	maxWorkItemSizes = 0x1005
+	addressBits      = 0x100d
 	maxMemAllocSize  = 0x1010
 	memBaseAddrAlign = 0x1019
 	singleFPConfig   = 0x101b
@@ -179,36 +209,49 @@ const (
 	localMemSize     = 0x1023
 	deviceName       = 0x102b
 	driverVersion    = 0x102d
+	deviceProfile    = 0x102e
 	deviceVersion    = 0x102f
 	deviceExtensions = 0x1030
+	maxGlobalSize    = 0x104d
 	ilVersion        = 0x105b
+	atomicMemory     = 0x1063
+	atomicFence      = 0x1064
+	genericAddresses = 0x1069
 )
 
-func describe(index int, id C.clh) Info {
+func describe(get func(what uint32) property) Info {
 	const cpu, correctlyRounded = 1 << 1, 1 << 7
-	get := func(what C.uint32_t) property {
-		return query(func(n C.size_t, out unsafe.Pointer, size *C.size_t) C.int32_t {
-			return C.clhGetDeviceInfo(id, what, n, out, size)
-		})
-	}
 	// "OpenCL 3.0 PoCL HSTR: ..."
 	version, _, _ := strings.Cut(strings.TrimPrefix(get(deviceVersion).text(), "OpenCL "), " ")
 	info := Info{
-		Index: index, id: id,
-		Name:          get(deviceName).text(),
-		Driver:        get(driverVersion).text(),
-		Version:       version,
-		Software:      get(deviceType).number()&cpu != 0,
-		SPIRV:         newestSPIRV(get(ilVersion).text()),
-		Extensions:    strings.Fields(get(deviceExtensions).text()),
-		ExactDivision: get(singleFPConfig).number()&correctlyRounded != 0,
-		Invocations:   int(get(maxWorkGroupSize).number()),
-		SharedBytes:   int(get(localMemSize).number()),
-		BufferBytes:   get(maxMemAllocSize).number(),
-		MemoryBytes:   get(globalMemSize).number(),
-		BindingAlign:  max(get(memBaseAddrAlign).number()/8, 1),
+		Name:           get(deviceName).text(),
+		Driver:         get(driverVersion).text(),
+		Version:        version,
+		Software:       get(deviceType).number()&cpu != 0,
+		SPIRV:          newestSPIRV(get(ilVersion).text()),
+		Extensions:     strings.Fields(get(deviceExtensions).text()),
+		AddressBits:    int(get(addressBits).number()),
+		ProgramGlobals: get(maxGlobalSize).number() != 0,
+		ExactDivision:  get(singleFPConfig).number()&correctlyRounded != 0,
+		Invocations:    int(get(maxWorkGroupSize).number()),
+		SharedBytes:    int(get(localMemSize).number()),
+		BufferBytes:    get(maxMemAllocSize).number(),
+		MemoryBytes:    get(globalMemSize).number(),
+		BindingAlign:   max(get(memBaseAddrAlign).number()/8, 1),
 	}
 	copy(info.Block[:], get(maxWorkItemSizes).sizes())
+	info.Int64 = get(deviceProfile).text() != "EMBEDDED_PROFILE" || info.Has("cles_khr_int64")
+	// Only OpenCL 3.0 can be asked. For earlier versions, this is what the SPIR-V environment's validation rules allow.
+	switch {
+	case version < "2":
+		info.Atomics, info.Fences = Relaxed|DeviceScope, SequentiallyConsistent|WorkgroupScope
+	case version < "3":
+		info.Atomics = Relaxed | AcquireRelease | SequentiallyConsistent | WorkgroupScope | DeviceScope
+		info.Fences, info.GenericPointers = info.Atomics, true
+	default:
+		info.Atomics, info.Fences = Synchronization(get(atomicMemory).number()), Synchronization(get(atomicFence).number())
+		info.GenericPointers = get(genericAddresses).number() != 0
+	}
 	return info
 }
 

@@ -33,10 +33,13 @@ func (d *Device) NewKernel(ctx context.Context, code []uint32, name string) (*Ke
 	if d.info.ExactDivision {
 		options = "-cl-fp32-correctly-rounded-divide-sqrt"
 	}
-	var handle C.clh
+	var handle, platform C.clh
+	if !d.info.hasCoreIL() {
+		platform = d.info.platform
+	}
 	err := d.await(ctx, func(context, _ C.clh) error {
 		var status C.int32_t
-		program := C.clhCreateProgramWithIL(context, unsafe.Pointer(&code[0]), C.size_t(4*len(code)), &status)
+		program := C.clh_create_program(platform, context, unsafe.Pointer(&code[0]), C.size_t(4*len(code)), &status)
 		if status != 0 {
 			return check(status, action)
 		}

@@ -15,6 +15,18 @@
 	result clh##name parameters { return loaded##name arguments; }
 CLHOST_ENTRY_POINTS(DEFINE)
 
+typedef clh (*create_program_fn)(clh, void *, size_t, int32_t *);
+static create_program_fn core_create_program;
+
+clh clh_create_program(clh platform, clh context, void *il, size_t size, int32_t *status) {
+	enum { INVALID_OPERATION = -59 };
+	create_program_fn create = core_create_program;
+	if (platform)
+		create = clhGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+	*status = INVALID_OPERATION;
+	return create ? create(context, il, size, status) : 0;
+}
+
 int clh_load(const char *name) {
 	void *library = open_library(name);
 	if (!library)
@@ -23,5 +35,6 @@ int clh_load(const char *name) {
 	if (!(loaded##name = find_symbol(library, "cl" #name))) \
 		return 0;
 	CLHOST_ENTRY_POINTS(LOAD)
+	core_create_program = find_symbol(library, "clCreateProgramWithIL");
 	return 1;
 }

@@ -21,7 +21,7 @@ typedef uintptr_t clh;
 		(context, flags, size, host, status)) \
 	X(clh, CreateSubBuffer, (clh buffer, uint64_t flags, uint32_t type, size_t *region, int32_t *status), \
 		(buffer, flags, type, region, status)) \
-	X(clh, CreateProgramWithIL, (clh context, void *il, size_t size, int32_t *status), (context, il, size, status)) \
+	X(void *, GetExtensionFunctionAddressForPlatform, (clh platform, char *name), (platform, name)) \
 	X(int32_t, BuildProgram, (clh program, uint32_t n, clh *devices, char *options, void *notify, void *user), \
 		(program, n, devices, options, notify, user)) \
 	X(int32_t, GetProgramBuildInfo, (clh program, clh device, uint32_t what, size_t n, void *out, size_t *size), \
@@ -55,7 +55,10 @@ typedef uintptr_t clh;
 #define CLHOST_DECLARE(result, name, parameters, arguments) result clh##name parameters;
 CLHOST_ENTRY_POINTS(CLHOST_DECLARE)
 
-// Opens the named ICD loader, and returns whether it has every entry point.
+// Opens the named ICD loader, and returns whether it has every entry point of OpenCL 1.2.
 int clh_load(const char *library);
+
+// Calls clCreateProgramWithIL, or for a platform other than 0 its clCreateProgramWithILKHR.
+clh clh_create_program(clh platform, clh context, void *il, size_t size, int32_t *status);
 
 #endif

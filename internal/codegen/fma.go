@@ -9,6 +9,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/exec"
 	"github.com/vkrun/vkrun/internal/mlir"
@@ -83,6 +84,9 @@ func (p *Probes) fuses(ctx context.Context, d exec.Device, t *mlir.Type) (bool, 
 	got, err := runFMA(ctx, d, t, 3, scale*(1+ulp), -tiny)
 	if err != nil {
 		return false, err
+	}
+	if !(math.Abs(got-3*scale) < 0.01*scale) {
+		return false, diag.Errorf(diag.Pos{}, diag.Device, "%s does not run kernels: one that computes %d left %g", d.Info.Name, 3*scale, got)
 	}
 	fused := got == scale*(3+2*ulp)
 	p.fused.Store(key, fused)

@@ -16,12 +16,12 @@ import (
 
 // Compile compiles each gpu.module of a program that has a kernel, or what --module or
 // --kernel picks, for any launch. Only --target device opens a device.
-func Compile(ctx context.Context, p *load.Program, probes *Probes, keepCore bool) ([]*compile.Result, error) {
+func Compile(ctx context.Context, p *load.Program, probes *Probes, keepCore bool) (results []*compile.Result, err error) {
 	module, err := p.Parse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options, err := standaloneOptions(ctx, &p.Spec, module, probes)
+	options, err := standaloneOptions(ctx, &p.Spec, probes)
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +29,19 @@ func Compile(ctx context.Context, p *load.Program, probes *Probes, keepCore bool
 	if p.Spec.CallsCompiler() {
 		return compileForeign(ctx, p, module, options)
 	}
+	var unprobed error
+	if p.Spec.Target == spec.TargetDevice {
+		options.FusedFMA, unprobed = probes.fusedFMA(ctx, p.Spec.Selector(), module.Kernels()...)
+	}
+	if results, err = compileOwn(ctx, p, module, options); err == nil && unprobed != nil && len(results) > 0 {
+		results[0].Diagnostics = append(results[0].Diagnostics,
+			diag.Errorf(diag.Pos{}, diag.Warning, "fma is emulated, since the driver's own could not be tried").
+				Note(diag.Pos{}, "%s", diag.From(unprobed, diag.Device).Message).Hint("fastmath<afn> gives the driver's instruction"))
+	}
+	return results, err
+}
+
+func compileOwn(ctx context.Context, p *load.Program, module *mlir.Module, options compile.Options) ([]*compile.Result, error) {
 	if p.Spec.Kernel != "" {
 		kernel, err := p.Kernel(module)
 		if err != nil {
@@ -102,7 +115,7 @@ func compileForeign(ctx context.Context, p *load.Program, module *mlir.Module, o
 	return results, nil
 }
 
-func standaloneOptions(ctx context.Context, s *spec.Spec, module *mlir.Module, probes *Probes) (options compile.Options, err error) {
+func standaloneOptions(ctx context.Context, s *spec.Spec, probes *Probes) (options compile.Options, err error) {
 	if options, err = Options(s, nil); err != nil {
 		return options, err
 	}
@@ -120,6 +133,5 @@ func standaloneOptions(ctx context.Context, s *spec.Spec, module *mlir.Module, p
 	if options.Target = info.Target; info.Target == nil {
 		return options, diag.Errorf(diag.Pos{}, diag.Input, "--target device needs a device that takes SPIR-V, and %s takes none", info.Name)
 	}
-	options.FusedFMA, err = probes.fusedFMA(ctx, s.Selector(), module.Kernels()...)
-	return options, err
+	return options, nil
 }

@@ -163,8 +163,8 @@ func compileFor(p *progress, t *target.Target, declaresNoFloat64 bool, kernels [
 	// OpenCL's pointers are as wide as an index, if the target has such integers.
 	// A device has only the one width.
 	addressBits := min(indexBits, DefaultIndexBits(t))
-	if opts.Device != nil {
-		addressBits = 64
+	if opts.Device != nil || t.AddressBits != 0 {
+		addressBits = cmp.Or(t.AddressBits, 64)
 	}
 	err = u.guard("emit", func() error {
 		binary, err := spirv.Emit(t, workarounds, addressBits, opts.Lines, entries)

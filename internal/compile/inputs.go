@@ -93,11 +93,11 @@ func (f ArgFacts) divisor(p *core.Param) int {
 // holds. Drivers compile long ones slowly, and may copy them for each invocation.
 const maxInlineConstant = 16 << 10
 
-// bindTables turns large constants into buffers that the host provides.
+// bindTables turns the constants that a binary cannot hold into buffers that the host provides.
 func bindTables(u *unit) error {
 	u.tables = map[*core.Memory]bool{}
 	for _, m := range u.kernel.Memories {
-		if m.Space == core.Constant && m.Bytes > maxInlineConstant {
+		if m.Space == core.Constant && (m.Bytes > maxInlineConstant || u.target.Lacks.ProgramGlobals) {
 			m.Space, m.Arg = core.Buffer, -1
 			u.tables[m], u.elementBits[m] = true, int(m.Elem.Bits)
 		}

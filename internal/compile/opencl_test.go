@@ -12,6 +12,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/spv"
+	"github.com/vkrun/vkrun/internal/target"
 	"github.com/vkrun/vkrun/internal/testenv"
 )
 
@@ -79,4 +80,44 @@ func TestImplicitParametersFollowTheArguments(t *testing.T) {
 	assert.Equal(t, []string{"ptr addrspace(1)", "i8", "vector<2xi32>", "i32", "ptr addrspace(3)"}, signature(t, result))
 	assert.Contains(t, disassemble(t, result), "Physical32")
 	assert.NotContains(t, result.ABI.Capabilities, "Int64")
+}
+
+// The rules are those of OpenCL's SPIR-V environment.
+func TestWhatAnOpenCLDeviceLacksIsNotUsed(t *testing.T) {
+	const table = `memref.global "private" constant @table : memref<4xi32> = dense<[3, 1, 4, 1]>`
+	source := `gpu.module @m { ` + table + `
+	gpu.func @k(%a: memref<4xi32>) workgroup(%s: memref<4xi32, 3>) kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+		%t = gpu.thread_id x
+		%table = memref.get_global @table : memref<4xi32>
+		%x = memref.load %table[%t] : memref<4xi32>
+		memref.store %x, %s[%t] : memref<4xi32, 3>
+		gpu.barrier
+		%y = memref.atomic_rmw addi %x, %s[%t] : (i32, memref<4xi32, 3>) -> i32
+		%z = memref.atomic_rmw addi %y, %a[%t] : (i32, memref<4xi32>) -> i32
+		memref.store %z, %a[%t] : memref<4xi32>
+		gpu.return
+	} }`
+	on := func(addressBits int, lacks target.Lacks) Options {
+		device := named(t, "opencl")
+		device.AddressBits, device.Lacks = addressBits, lacks
+		return Options{Device: device}
+	}
+	text := disassemble(t, build(t, source, on(64, target.Lacks{})))
+	assert.Contains(t, text, "Physical64")
+	assert.Regexp(t, `OpVariable \S+ CrossWorkgroup`, text)
+
+	text = disassemble(t, build(t, source, on(32, target.Lacks{WorkgroupAtomics: true, SequentialBarriers: true, ProgramGlobals: true})))
+	assert.Contains(t, text, "Physical32")
+	assert.NotRegexp(t, `OpVariable \S+ CrossWorkgroup`, text)
+	constant := func(pattern string) string {
+		id := regexp.MustCompile(pattern).FindStringSubmatch(text)[1]
+		return regexp.MustCompile(id + ` = OpConstant \S+ (\d+)`).FindStringSubmatch(text)[1]
+	}
+	assert.Equal(t, "1", constant(`OpAtomicIAdd \S+ \S+ (\S+)`), "Device scope")
+	assert.Contains(t, []string{"264", "776"}, constant(`OpControlBarrier \S+ \S+ (\S+)`), "AcquireRelease")
+
+	_, err := try(t, source, on(64, target.Lacks{DeviceAtomics: true}))
+	assert.ErrorContains(t, err, "needs atomics of device scope")
+	_, err = try(t, source, on(64, target.Lacks{OrderedAtomics: true}))
+	assert.ErrorContains(t, err, "needs atomics that acquire and release")
 }

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/workaround"
@@ -27,8 +28,8 @@ func (b *Binary) CheckSupport(e *spv.EntryPoint, block [3]int, t *target.Target)
 		return diag.Errorf(diag.Pos{}, diag.Device, "%s is SPIR-V for OpenCL, and %s is a Vulkan device", b.Name, t.Name).Hint("add --device opencl")
 	case !b.OpenCL && isOpenCL:
 		return diag.Errorf(diag.Pos{}, diag.Device, "%s is SPIR-V for Vulkan, and %s is an OpenCL device", b.Name, t.Name)
-	case b.OpenCL && b.AddressBits != 64:
-		return lacks("%d-bit addresses, and those of %s have 64", b.AddressBits, t.Name)
+	case b.OpenCL && b.AddressBits != cmp.Or(t.AddressBits, 64):
+		return lacks("%d-bit addresses, and those of %s have %d", b.AddressBits, t.Name, cmp.Or(t.AddressBits, 64))
 	case target.Version(b.Minor) > t.Version:
 		return lacks("SPIR-V 1.%d, and %s takes up to %s", b.Minor, t.Name, t.Version)
 	}
@@ -74,10 +75,7 @@ func (b *Binary) oddLdexp() int {
 		if inst.Op != spv.OpExtInst || len(w) != 4 || w[1] != spv.GLSLLdexp {
 			continue
 		}
-		set, typ := b.Definition(w[0]), b.TypeOf(w[3])
-		if typ.Op == spv.OpTypeVector {
-			typ = b.Definition(typ.Words[0])
-		}
+		set, typ := b.Definition(w[0]), b.scalarOf(b.Definition(w[3]).Type)
 		if set.Op == spv.OpExtInstImport && set.Text(0) == spv.GLSLSet && typ.Op == spv.OpTypeInt && typ.Words[0] != 32 {
 			return int(typ.Words[0])
 		}

@@ -50,6 +50,24 @@ type Limits struct {
 type Subgroup struct {
 	Size     int // what a kernel gets unless it asks; zero if unknown
 	Min, Max int // the powers of two that it may ask for; zero without size control
+	// PerWorkgroup, unless zero, bounds the subgroups of a workgroup that asks for a size.
+	PerWorkgroup int
+}
+
+// Fits reports whether a workgroup may ask for subgroups of a size, as far as their number goes.
+func (s Subgroup) Fits(size, invocations int) bool {
+	return s.PerWorkgroup == 0 || invocations <= size*s.PerWorkgroup
+}
+
+// For returns the sizes that a workgroup of so many invocations can have. The default is always among them.
+func (s Subgroup) For(invocations int) Subgroup {
+	for s.Min != 0 && s.Min < s.Size && !s.Fits(s.Min, invocations) {
+		s.Min *= 2
+	}
+	for s.Max > s.Size && !s.Fits(2*s.Size, invocations) {
+		s.Max /= 2
+	}
+	return s
 }
 
 // CanRequire reports whether a kernel can be given subgroups of n invocations.
@@ -74,6 +92,16 @@ type Driver struct {
 	Extensions []string // of OpenCL
 }
 
+// Lacks says which of the parts of OpenCL that are optional, and that no capability stands for, a device lacks.
+type Lacks struct {
+	// WorkgroupAtomics and DeviceAtomics are atomics of those scopes, and OrderedAtomics those that acquire or release.
+	WorkgroupAtomics, DeviceAtomics, OrderedAtomics bool
+	// SequentialBarriers are sequentially consistent. A device that lacks them has those that acquire and release.
+	SequentialBarriers bool
+	// ProgramGlobals are variables of the binary in global memory.
+	ProgramGlobals bool
+}
+
 // Target is an environment to compile for.
 type Target struct {
 	Name     string // for messages: "vulkan1.1", or a device's name
@@ -86,6 +114,10 @@ type Target struct {
 	Matrices []Matrix
 	// Driver is zero unless the target is a device, or was intersected with one.
 	Driver Driver
+	// Lacks is zero except on an OpenCL device.
+	Lacks Lacks
+	// AddressBits is the width of an OpenCL device's pointers, or zero where a binary may choose.
+	AddressBits int
 
 	capabilities map[Capability]bool
 	extensions   map[string]bool // of SPIR-V

@@ -12,7 +12,7 @@ import (
 // scopeOf returns the scope of the invocations that can reach a memory.
 func (f *function) scopeOf(m *core.Memory) uint32 {
 	switch {
-	case !isBuffer(m):
+	case !isBuffer(m) && !f.target.Lacks.WorkgroupAtomics:
 		return spv.ScopeWorkgroup
 	case f.vulkanModel:
 		return spv.ScopeQueueFamily
@@ -30,7 +30,7 @@ func (f *function) bufferSemantics() uint32 {
 
 func (f *function) barrier(scope uint32) {
 	semantics := uint32(spv.MemorySemanticsWorkgroupMemory)
-	if f.openCL {
+	if f.openCL && !f.target.Lacks.SequentialBarriers {
 		semantics |= spv.MemorySemanticsSequentiallyConsistent
 	} else {
 		semantics |= spv.MemorySemanticsAcquireRelease
@@ -49,6 +49,9 @@ func (f *function) barrier(scope uint32) {
 func (f *function) atomicSemantics(op *core.Op, order uint32) id {
 	if !f.plan.ordersAtomics || f.workarounds.Has(workaround.RelaxAtomics) || op.Mem.Space == core.Log || op.Flags.Has(core.Relaxed) {
 		return f.word(spv.MemorySemanticsRelaxed)
+	}
+	if f.target.Lacks.OrderedAtomics {
+		f.lacks("atomics that acquire and release")
 	}
 	return f.word(order | spv.MemorySemanticsWorkgroupMemory | f.bufferSemantics())
 }
@@ -90,6 +93,8 @@ func (f *function) requireAtomic(op *core.Op) {
 	t, feature := op.Result().Type, "shaderBuffer"
 	if op.Mem.Space == core.Workgroup {
 		feature = "shaderShared"
+	} else if f.target.Lacks.DeviceAtomics {
+		f.lacks("atomics of device scope")
 	}
 	switch {
 	case op.Mem.Space == core.Private || t.Bits < 32 || t.IsFloat() && op.Combine != core.FAdd:

@@ -70,17 +70,37 @@ func describe(info clhost.Info) device.Info {
 		described.Kind = "software"
 	}
 	if info.SPIRV != 0 {
-		var optional []target.Capability
-		for extension, capabilities := range extensionCapabilities {
-			if info.Has(extension) {
-				optional = append(optional, capabilities...)
-			}
-		}
-		described.Target = target.OpenCLDevice(info.Name, target.Version(info.SPIRV>>8&0xff), optional...)
-		described.Target.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
-		described.Target.Driver = target.Driver{Name: info.Driver, Device: info.Name, Extensions: info.Extensions}
+		described.Target = targetOf(info)
 	}
 	return described
+}
+
+func targetOf(info clhost.Info) *target.Target {
+	var optional []target.Capability
+	for extension, capabilities := range extensionCapabilities {
+		if info.Has(extension) {
+			optional = append(optional, capabilities...)
+		}
+	}
+	t := target.OpenCLDevice(info.Name, target.Version(info.SPIRV>>8&0xff), optional...)
+	for capability, has := range map[target.Capability]bool{
+		target.Int64: info.Int64, target.Int64Atomics: info.Has("cl_khr_int64_base_atomics"), "GenericPointer": info.GenericPointers,
+	} {
+		if !has {
+			t = t.Lacking(capability)
+		}
+	}
+	t.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
+	t.Driver = target.Driver{Name: info.Driver, Device: info.Name, Extensions: info.Extensions}
+	t.AddressBits = info.AddressBits
+	t.Lacks = target.Lacks{
+		WorkgroupAtomics:   info.Atomics&clhost.WorkgroupScope == 0,
+		DeviceAtomics:      info.Atomics&clhost.DeviceScope == 0,
+		OrderedAtomics:     info.Atomics&clhost.AcquireRelease == 0,
+		SequentialBarriers: info.Fences&clhost.SequentiallyConsistent == 0,
+		ProgramGlobals:     !info.ProgramGlobals,
+	}
+	return t
 }
 
 func deviceError(err error) error {

@@ -27,6 +27,16 @@ func TestDescribe(t *testing.T) {
 	assert.Equal(t, target.V1_2, info.Target.Version)
 	assert.True(t, info.Target.Has(target.Float64))
 	assert.False(t, info.Target.Has(target.Float16))
+	assert.False(t, info.Target.Has(target.Int64))
+
+	least := describe(clhost.Info{
+		SPIRV: 0x10000, AddressBits: 32, Int64: true, Extensions: []string{"cl_khr_int64_extended_atomics"},
+		Atomics: clhost.Relaxed | clhost.WorkgroupScope, Fences: clhost.Relaxed | clhost.AcquireRelease | clhost.WorkgroupScope,
+	}).Target
+	assert.Equal(t, 32, least.AddressBits)
+	assert.True(t, least.Has(target.Int64))
+	assert.False(t, least.Has(target.Int64Atomics), "that takes the base atomics too")
+	assert.Equal(t, target.Lacks{DeviceAtomics: true, OrderedAtomics: true, SequentialBarriers: true, ProgramGlobals: true}, least.Lacks)
 }
 
 func TestArgumentsGoWhereTheABISays(t *testing.T) {

@@ -2,7 +2,6 @@
 package vulkan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,7 +48,7 @@ func describe(info vkhost.Info) device.Info {
 	}
 	t.Subgroup.Size = limits.SubgroupSize
 	if info.Has("subgroupSizeControl") {
-		t.Subgroup.Min, t.Subgroup.Max = limits.MinSubgroupSize, limits.MaxSubgroupSize
+		t.Subgroup.Min, t.Subgroup.Max, t.Subgroup.PerWorkgroup = limits.MinSubgroupSize, limits.MaxSubgroupSize, limits.WorkgroupSubgroups
 	}
 	for _, m := range info.Matrices {
 		if !m.Saturating {
@@ -123,16 +122,9 @@ func (p *pipeline) Statistics() []device.Statistic {
 func (d *vulkanDevice) NewPipeline(ctx context.Context, code *device.Code) (device.Pipeline, error) {
 	k := code.Kernel
 	options := vkhost.PipelineOptions{Code: code.Words, Entry: k.Entry, PushSize: k.PushBytes, Statistics: code.Statistics}
-	subgroup := d.info.Target.Subgroup
-	if subgroup.Max != 0 {
-		options.SubgroupSize, options.VaryingSubgroups = k.SubgroupSize, code.VaryingSubgroups
+	if err := chooseSubgroups(&options, code, d.info.Target); err != nil {
+		return nil, err
 	}
-	// Vulkan fills subgroups only if the largest that it may choose divides a workgroup's width.
-	largest := cmp.Or(options.SubgroupSize, subgroup.Size)
-	if options.VaryingSubgroups {
-		largest = subgroup.Max
-	}
-	options.FullSubgroups = k.FullSubgroups && largest != 0 && k.Block[0]%largest == 0 && d.host.Info().Has("computeFullSubgroups")
 	options.BaseOffset, options.Splittable = k.BaseWorkgroupOffset()
 	elements := map[abi.Slot]uint32{}
 	for _, slot := range k.Slots() {

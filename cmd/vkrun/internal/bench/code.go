@@ -23,9 +23,9 @@ func DescribeCode(statistics []device.Statistic) Code {
 	c := Code{Driver: map[string]float64{}}
 	for _, s := range statistics {
 		switch strings.ToLower(s.Name) {
-		case "register count", "vgprs", "number of gprs":
+		case "register count", "vgprs", "number of gprs", "gprs", "registers used":
 			c.Registers = new(int64(s.Value))
-		case "local memory size", "scratch size", "scratch memory size":
+		case "local memory size", "scratch size", "scratch memory size", "scratch", "slm size":
 			s.Value = math.Mod(s.Value, 1<<32) // NVIDIA's driver leaves junk in the upper half
 			c.Spills = new(int64(s.Value))
 		}

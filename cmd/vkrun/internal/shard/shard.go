@@ -52,6 +52,10 @@ func fromSlurm(getenv func(string) string) (Shard, error) {
 	if count > 1 && last > first && (last-first)%(count-1) == 0 {
 		step = (last - first) / (count - 1) // Slurm gives 1 for a list such as 1,3,5
 	}
+	if count == 1 && id > 1 {
+		return Shard{}, fmt.Errorf("task %d is alone in its Slurm job array, which does not say of how many shards it is one; "+
+			"to repeat a shard give --shard I/N, and for all of the work --shard 1/1", id)
+	}
 	s := Shard{(id-first)/step + 1, count}
 	if id < first || !s.Valid() || (id-first)%step != 0 || last >= 0 && (last-first)/step+1 != count {
 		return s, fmt.Errorf("cannot tell the shard of task %s of this Slurm job array; "+

@@ -28,6 +28,8 @@ func TestChoose(t *testing.T) {
 		{"", "0 4 0 3 1", Shard{1, 4}},
 		{"", "4 4 1 4 1", Shard{4, 4}},
 		{"", "3 3 1 5 1", Shard{2, 3}},
+		{"", "1 1 1 1 1", Whole},
+		{"3/8", "3 1 3 3 1", Shard{3, 8}},
 		{"", "14 3 10 18 4", Shard{2, 3}},
 	} {
 		got, err := Choose(c.flag, array(c.slurm))
@@ -45,6 +47,8 @@ func TestChooseRefuses(t *testing.T) {
 		_, err := Choose("", array(slurm))
 		assert.ErrorContains(t, err, "evenly spaced", slurm)
 	}
+	_, err := Choose("", array("3 1 3 3 1"))
+	assert.ErrorContains(t, err, "to repeat a shard give --shard")
 }
 
 func TestEachItemHasOneOwner(t *testing.T) {

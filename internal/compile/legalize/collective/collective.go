@@ -86,7 +86,7 @@ func contains(block *core.Block, match func(*core.Op) bool) bool {
 }
 
 func (l *legalizer) chooseSizes(subgroups bool) {
-	device, wanted := l.target.Subgroup, l.kernel.SubgroupSize
+	device, wanted := l.target.Subgroup.For(l.kernel.Invocations()), l.kernel.SubgroupSize
 	if !subgroups {
 		wanted = 0 // no op depends on the size
 	}
