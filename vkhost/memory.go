@@ -22,6 +22,8 @@ type Buffer struct {
 func (d *Device) NewBuffer(size int64) (*Buffer, error) {
 	limits := d.Info().Limits
 	switch {
+	case d.queue.fence == vk.NullFence: // it has no memory either
+		return nil, d.queue.lost
 	case size < 0:
 		return nil, fmt.Errorf("a buffer cannot have %d bytes", size)
 	case size > limits.MemoryBytes:

@@ -250,6 +250,9 @@ func describe(get func(what uint32) property) Info {
 		info.Fences, info.GenericPointers = info.Atomics, true
 	default:
 		info.Atomics, info.Fences = Synchronization(get(atomicMemory).number()), Synchronization(get(atomicFence).number())
+		if info.Has("cl_khr_il_program") { // it takes the binaries of OpenCL 1.2, and so their atomics
+			info.Atomics |= DeviceScope
+		}
 		info.GenericPointers = get(genericAddresses).number() != 0
 	}
 	return info
