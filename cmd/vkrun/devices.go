@@ -18,11 +18,27 @@ func newDevicesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "devices",
 		Short: "List what --device can name, and say why a device is missing",
-		Args:  cobra.NoArgs,
+		Long: `List what --device can name, and say why a device is missing.
+
+--self-test runs built-in kernels on one device instead, and writes a report with no path or name of yours.
+For each failure it has the kernel, the blame, and the workarounds that mend it.
+The exit status is 1 if a kernel failed, and 4 if none passed or time ran out.`,
+		Example: `  vkrun devices --verbose
+  vkrun devices --self-test --device 1`,
+		Args: cobra.NoArgs,
 	}
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "list each device's capabilities and matrix shapes")
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object and nothing else")
+	testsItself := cmd.Flags().Bool("self-test", false, "test a device for under a minute, and write a report to attach to a bug")
+	var selfTest selfTestCommand
+	selfTest.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *testsItself {
+			return selfTest.run(cmd, *asJSON)
+		}
+		if err := refuseFlags(cmd, selfTestFlags, "the list of devices, only to --self-test"); err != nil {
+			return err
+		}
 		infos, hints, err := exec.List(cmd.Context())
 		if *asJSON {
 			return printDevicesJSON(cmd.OutOrStdout(), infos, hints, err)

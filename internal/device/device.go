@@ -23,6 +23,9 @@ const (
 // ErrLost is wrapped by the error of a device that has failed for good.
 var ErrLost = errors.New("the device was lost")
 
+// ErrRejected is wrapped by the error of a driver that fails to build a kernel which asks for nothing that it lacks.
+var ErrRejected = errors.New("the driver rejects the kernel")
+
 // ErrLoopsCut is wrapped by the error of a run in which the driver ended a loop early.
 // All of its steps have been done.
 var ErrLoopsCut = errors.New("a loop was cut short, so the results are wrong")

@@ -22,7 +22,7 @@ const module = "github.com/vkrun/vkrun/"
 // mayImport lists, for a folder and all below it, the project's other folders
 // that it may import. The longest folder that matches decides. Tests are exempt.
 var mayImport = map[string][]string{
-	"cmd":        {"compiler", "runtime", "vkhost", "kernels", "internal"},
+	"cmd":        {"compiler", "runtime", "vkhost", "kernels", "testdata", "internal"},
 	"compiler":   {"internal"},
 	"runtime":    {"compiler", "vkhost", "internal"},
 	"benchmarks": {"compiler", "runtime", "vkhost", "kernels"},

@@ -176,6 +176,9 @@ func (d *clDevice) NewPipeline(ctx context.Context, code *device.Code) (device.P
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	host, err := d.host.NewKernel(ctx, code.Words, code.Kernel.Entry)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, clhost.ErrUnsupported) {
+		err = fmt.Errorf("%w: %w", device.ErrRejected, err)
+	}
 	if err != nil {
 		return nil, deviceError(err)
 	}

@@ -4,6 +4,7 @@ package vulkan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -137,6 +138,9 @@ func (d *vulkanDevice) NewPipeline(ctx context.Context, code *device.Code) (devi
 		return nil, deviceError(err)
 	}
 	host, err := d.host.NewPipeline(ctx, options)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, vkhost.ErrUnsupported) && !errors.Is(err, vkhost.ErrValidation) {
+		err = fmt.Errorf("%w: %w", device.ErrRejected, err)
+	}
 	if err != nil {
 		return nil, deviceError(err)
 	}

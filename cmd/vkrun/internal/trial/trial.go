@@ -14,6 +14,7 @@ import (
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/pool"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/entry"
@@ -22,6 +23,7 @@ import (
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/verdict"
+	"github.com/vkrun/vkrun/vkhost"
 )
 
 // Result is what a run found.
@@ -30,6 +32,8 @@ type Result struct {
 	// Cause is the kind of fault, what is lacking, the error without its names and
 	// numbers, or a digest of the values that --expect refuses.
 	Cause string
+	// Blame is empty unless the run has failed and the culprit is known.
+	Blame verdict.Blame
 	// OwnCheck says that what failed is --expect or an assertion, as it would for nearly any other code.
 	OwnCheck bool
 	// Line is where the first fault is, or 0.
@@ -94,6 +98,11 @@ func judgeLoss(lost *pool.LostError) Result {
 	lines := strings.Split(lost.Error(), "\n")
 	result := Result{Outcome: verdict.Crash, Detail: strings.TrimSpace(strings.Join(lines[:min(len(lines), keptLines)], "\n")) + "\n"}
 	site := regexp.MustCompile(`(SIG[A-Z]+).*\nPC=0x\w*(\w{3}) (?:.* addr=(0x\w{1,4})\b)?`).FindStringSubmatch(lost.Log)
+	if crash := regexp.MustCompile(`error: the device's driver crashed \(\w+\)`).FindString(lost.Log); crash != "" {
+		if result.Blame = verdict.BlameDriver; !strings.Contains(result.Detail, crash) {
+			result.Detail += crash + "\n"
+		}
+	}
 	switch {
 	case lost.Hung:
 		result.Outcome = verdict.Timeout
@@ -125,7 +134,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 // Judge sums up a report.
 func Judge(run *engine.Report) Result {
-	result := Result{Outcome: run.Outcome(), Cause: cause(run), Detail: report.Problems(run), Ops: opsAround(run.Entry)}
+	result := Result{Outcome: run.Outcome(), Cause: cause(run), Blame: blame(run), Detail: report.Problems(run), Ops: opsAround(run.Entry)}
 	if run.Pipeline != nil {
 		return judgePipeline(run, result)
 	}
@@ -169,6 +178,19 @@ func judgePipeline(run *engine.Report, result Result) Result {
 		result.Cause = p.FirstBad.Name + ": " + result.Cause
 	}
 	return result
+}
+
+// blame extends a report's blame to errors.
+func blame(run *engine.Report) verdict.Blame {
+	switch {
+	case run.Err == nil:
+		return run.Blame()
+	case run.Err.Kind == diag.Internal || errors.Is(run.Err, vkhost.ErrValidation):
+		return verdict.BlameCompiler
+	case errors.Is(run.Err, device.ErrRejected) || errors.Is(run.Err, device.ErrLost):
+		return verdict.BlameDriver
+	}
+	return ""
 }
 
 // cause tells a failure from others with the same outcome.
