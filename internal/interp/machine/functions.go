@@ -114,6 +114,15 @@ func hyperbolicSlack(f *format, x, t float64) float64 {
 	return (4 + 2*min(math.Abs(x), 90)) * f.unit * max(t, 1) * 2
 }
 
+// overflowSlack is hyperbolicSlack for Vulkan's instructions, which may be built from an exp that
+// overflows before the result does. Their tanh is then infinity over infinity.
+func overflowSlack(f *format, x, t float64) float64 {
+	if math.Abs(x) >= math.Log(f.max)-1 {
+		return infinite
+	}
+	return hyperbolicSlack(f, x, t)
+}
+
 // areaSlack is what the inverse hyperbolic functions inherit from log.
 func areaSlack(f *format, _, _ float64) float64 { return 16 * f.unit }
 
@@ -183,6 +192,13 @@ var (
 	Atanh = (&elementary{eval: math.Atanh, ulps: libraryUlps, slack: areaSlack}).asOp()
 	Erf   = (&elementary{eval: math.Erf, ulps: libraryUlps}).asOp()
 	Erfc  = (&elementary{eval: math.Erfc, precise: preciseErfc, ulps: libraryUlps}).asOp()
+)
+
+// The hyperbolic functions of GLSL.std.450.
+var (
+	VulkanSinh = (&elementary{eval: math.Sinh, ulps: libraryUlps, slack: overflowSlack}).asOp()
+	VulkanCosh = (&elementary{eval: math.Cosh, ulps: libraryUlps, slack: overflowSlack}).asOp()
+	VulkanTanh = (&elementary{eval: math.Tanh, ulps: libraryUlps, slack: overflowSlack}).asOp()
 )
 
 // tan, asin and acos keep their accuracy where package math's cancel.

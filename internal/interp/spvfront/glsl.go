@@ -79,7 +79,7 @@ func init() {
 		spv.GLSLSin: floatOp(1, machine.Sin), spv.GLSLCos: floatOp(1, machine.Cos), spv.GLSLTan: floatOp(1, machine.Tan),
 		spv.GLSLAsin: within(beyondOne, 1, machine.Asin), spv.GLSLAcos: within(beyondOne, 1, machine.Acos),
 		spv.GLSLAtan: floatOp(1, machine.Atan), spv.GLSLAtan2: within(origin, 2, machine.Atan2),
-		spv.GLSLSinh: floatOp(1, machine.Sinh), spv.GLSLCosh: floatOp(1, machine.Cosh), spv.GLSLTanh: floatOp(1, machine.Tanh),
+		spv.GLSLSinh: floatOp(1, machine.VulkanSinh), spv.GLSLCosh: floatOp(1, machine.VulkanCosh), spv.GLSLTanh: floatOp(1, machine.VulkanTanh),
 		spv.GLSLAsinh: floatOp(1, machine.Asinh), spv.GLSLAcosh: within(belowOne, 1, machine.Acosh), spv.GLSLAtanh: within(reachingOne, 1, machine.Atanh),
 		spv.GLSLPow: within(badPower, 2, machine.Pow), spv.GLSLExp: floatOp(1, machine.Exp), spv.GLSLExp2: floatOp(1, machine.Exp2),
 		spv.GLSLLog: within(notPositive, 1, machine.Log), spv.GLSLLog2: within(notPositive, 1, machine.Log2),
