@@ -85,6 +85,7 @@ var passes = []pass{
 	{name: "loop-bools-as-words", run: simple(loop.CarryBoolsAsWords), needs: workaround.Of(workaround.LoopBoolsAsWords)},
 	// The pass above turns a carried bool into a comparison, which is a computed result that this one must protect.
 	{name: "carry-loop-results", run: simple(loop.CarryResults), needs: workaround.Of(workaround.CarryLoopResults)},
+	{name: "rotate-loading-loops", run: simple(loop.RotateLoading), needs: workaround.Of(workaround.RotateLoadingLoops)},
 	{name: "hide-patterns", run: hidePatterns},
 }
 

@@ -21,6 +21,7 @@ const (
 	RelaxAtomics
 	SubgroupMemoryBarrier
 	CarryLoopResults
+	RotateLoadingLoops
 	HideSignExtension
 	HideZeroOperands
 	HideSelectConstants
@@ -195,6 +196,11 @@ var table = [numToggles]row{
 				"fuzz/loop-result-computed"),
 			swiftShader("What an invocation loaded in its last iteration of a loop becomes 0 while others go on.", "fuzz/loop-result-loaded"),
 		},
+	},
+	RotateLoadingLoops: {
+		name: "rotate-loading-loops", auto: []*Driver{SwiftShader},
+		remedy: "A loop whose test loads is rotated likewise, so that no load in it dominates what follows.",
+		faults: []Fault{swiftShader("A load after a loop is replaced with the same one from the loop, which has that fault.", "fuzz/load-again-after-loop")},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},

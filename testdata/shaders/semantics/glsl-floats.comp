@@ -1,5 +1,7 @@
 // The functions of floats in GLSL.std.450, inside their domains.
 // vkrun: --grid 4 --arg x=256:random --arg y=16384:zeros
+// SwiftShader's atan(-0, x) is pi for a positive x.
+// XFAIL: swiftshader
 #version 450
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer X { vec4 x[]; };

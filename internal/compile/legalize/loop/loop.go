@@ -12,9 +12,19 @@ import (
 // Old lavapipe and SwiftShader go on evaluating a loop's test for invocations that have left the loop, with
 // every load giving 0 and sometimes with the next iteration's carried values, and take their
 // results from that evaluation. Only carried values keep what they were at the exit.
-func CarryResults(k *core.Kernel) {
+func CarryResults(k *core.Kernel) { rotateIf(k, computesResult) }
+
+// RotateLoading leaves no load in a loop's test, from where a driver's CSE would make it a result of the loop.
+func RotateLoading(k *core.Kernel) {
+	rotateIf(k, func(test *core.Block) (loads bool) {
+		test.Walk(func(op *core.Op) { loads = loads || op.Code == core.Load || op.Code == core.ReadParam })
+		return loads
+	})
+}
+
+func rotateIf(k *core.Kernel, matches func(test *core.Block) bool) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		if op.Code != core.Loop || !computesResult(op.Blocks[0]) {
+		if op.Code != core.Loop || !matches(op.Blocks[0]) {
 			return nil, false
 		}
 		return rotate(b, op), true
