@@ -194,13 +194,14 @@ var table = [numToggles]row{
 		faults: []Fault{
 			lavapipe("Before Mesa 25", "What an invocation computed in its last iteration of a loop is lost while others go on.",
 				"fuzz/loop-result-computed"),
-			swiftShader("What an invocation loaded in its last iteration of a loop becomes 0 while others go on.", "fuzz/loop-result-loaded"),
+			swiftShader("What an invocation got from memory in its last iteration of a loop is lost while others go on.", "fuzz/loop-result-of-atomic"),
 		},
 	},
 	RotateLoadingLoops: {
 		name: "rotate-loading-loops", auto: []*Driver{SwiftShader},
 		remedy: "A loop whose test loads is rotated likewise, so that no load in it dominates what follows.",
-		faults: []Fault{swiftShader("A load after a loop is replaced with the same one from the loop, which has that fault.", "fuzz/load-again-after-loop")},
+		faults: []Fault{swiftShader("A load after a loop is replaced with the same one from the loop, which has that fault.",
+			"fuzz/load-again-after-loop")},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},

@@ -230,6 +230,7 @@ func TestMatrixProducts(t *testing.T) {
 		{16, 8, 8, "f16", "f16", "f32", "", "--block 32 --subgroup-size 32 --without Float16,Int16,StorageBuffer16BitAccess"},
 		{16, 16, 32, "si8", "i8", "i32", "", "--block 64"},
 		{8, 8, 4, "f64", "f64", "f64", "", "--block 16 --subgroup-size 16"},
+		{8, 8, 4, "f64", "f64", "f64", "", "--block 16 --subgroup-size 16 --without Float64"},
 		{5, 7, 3, "f32", "f32", "f32", ", transpose", "--block 32 --subgroup-size 32"},
 	} {
 		body := strings.NewReplacer(

@@ -56,7 +56,7 @@ func TestPunnedMemory(t *testing.T) {
 	runner := testkernel.NewRunner(t)
 	for _, space := range []string{"workgroup", "private"} {
 		attribute := ", #gpu.address_space<" + space + ">"
-		for shift, without := range []string{"", narrowTypes + ",Int64", "Int8,Int16,Float16", "Int16,StorageBuffer8BitAccess,StorageBuffer16BitAccess"} {
+		for shift, without := range []string{"", narrowTypes + ",Int64,Float64", "Int8,Int16,Float16,Float64", "Int16,StorageBuffer8BitAccess,StorageBuffer16BitAccess"} {
 			var memories []string
 			body := "%t = gpu.thread_id x\n%zero = arith.constant 0 : index\n"
 			for i, written := range elements {
@@ -118,6 +118,9 @@ func TestAtomics(t *testing.T) {
 			}
 			runner.Pass(t, source, flags)
 			runner.Pass(t, source, flags+" -O0 --without AtomicFloat32AddEXT,AtomicFloat64AddEXT,"+narrowTypes)
+			if elem == "f64" {
+				runner.Pass(t, source, flags+" --without Float64")
+			}
 		})
 	}
 }
