@@ -131,6 +131,15 @@ func TestFloat64IsEmulatedWhereItIsMissingOrHidden(t *testing.T) {
 	assert.Empty(t, build(t, inPlace("f32", squareFloat), Options{Without: hidden}).Diagnostics)
 }
 
+func TestEmulatedFloat64IsNotUnrolledIntoAHugeKernel(t *testing.T) {
+	source := inPlace("f64", `%y = affine.for %i = 0 to 32 iter_args(%v = %x) -> T {
+		%e = math.sin %v : T
+		affine.yield %e : T
+	}`)
+	assert.NotContains(t, build(t, source, Options{KeepCore: true}).Core, "loop")
+	assert.Contains(t, build(t, source, Options{KeepCore: true, Without: []string{"Float64"}}).Core, "loop")
+}
+
 func TestADeclaredOpenCLModuleRunsOnVulkan(t *testing.T) {
 	result := build(t, declare("v1.0, [Kernel, Addresses, Int64], []", "", inPlace("i32", squareInt)), Options{Device: device()})
 	assert.Equal(t, "vulkan", result.ABI.API)

@@ -40,6 +40,7 @@ const (
 
 var passes = []pass{
 	{name: "lower", run: lowerKernel},
+	{name: "choose-f64", run: chooseFloat64},
 	{name: "small-floats", run: func(u *unit) error { return numeric.EmulateSmallFloats(u.kernel) }},
 	{name: "tables", run: bindTables},
 	// Before the optimizer, which drops an unused load although it is out of bounds.
@@ -54,7 +55,7 @@ var passes = []pass{
 	{name: "widen", run: simple(opt.Widen), optional: true, only: ordinaryBuild},
 	deadCode,
 	// After the optimizer, which may leave no f64.
-	{name: "choose-f64", run: chooseFloat64},
+	{name: "report-f64", run: reportFloat64},
 	{name: "collectives", run: legalizeCollectives},
 	// By now a matrix is stored by scalars, or by a subgroup of the hardware's.
 	{name: "mark-stores", run: markStores, only: plainBuild},
@@ -126,9 +127,14 @@ func legalizeCollectives(u *unit) error {
 	return err
 }
 
-// chooseFloat64 has the later passes emulate f64 if the kernel uses it and the target has none.
 func chooseFloat64(u *unit) error {
-	if u.target.Has(target.Float64) {
+	u.kernel.SoftFloat64 = !u.target.Has(target.Float64)
+	return nil
+}
+
+// reportFloat64 tells of f64 that will be emulated, or refuses it.
+func reportFloat64(u *unit) error {
+	if !u.kernel.SoftFloat64 {
 		return nil
 	}
 	op := numeric.FindFloat64(u.kernel)
@@ -139,7 +145,6 @@ func chooseFloat64(u *unit) error {
 		return diag.Errorf(op.Pos, diag.Device, "%s on f64 needs the capability Float64, which %s lacks", op.Origin, u.target.Name).
 			Hint("--without Float64 emulates it")
 	}
-	u.kernel.SoftFloat64 = true
 	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "f64 is emulated in @%s, which is compiled without Float64", u.kernel.Name).
 		Hint("no digit is lost, but an addition takes about a hundred integer instructions"))
 	return nil

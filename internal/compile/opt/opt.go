@@ -19,6 +19,27 @@ func size(b *core.Block) int {
 	return n
 }
 
+// emulationSize estimates the ops by which emulating f64 will grow a block, for the passes that copy code.
+func emulationSize(k *core.Kernel, b *core.Block) int {
+	const arithmetic, function = 150, 3000
+	if !k.SoftFloat64 {
+		return 0
+	}
+	n := 0
+	b.Walk(func(op *core.Op) {
+		if len(op.Results) == 0 || op.Result().Type != core.F64 {
+			return
+		}
+		switch code := op.Code; {
+		case core.Pow <= code && code <= core.FPowI, core.Cbrt <= code && code <= core.Erfc:
+			n += function
+		case core.FAdd <= code && code <= core.FRem, code == core.Fma, code == core.Sqrt, code == core.Rsqrt, op.Combine != core.Invalid:
+			n += arithmetic
+		}
+	})
+	return n
+}
+
 // contains reports whether an op in the block, at any depth, meets a condition.
 func contains(b *core.Block, matches func(*core.Op) bool) bool {
 	for _, op := range b.Ops {

@@ -109,7 +109,7 @@ func (l *launch) choose(k *core.Kernel) {
 		}
 	}
 	l.axes, l.factor = [3]int{best, (best + 1) % 3, (best + 2) % 3}, 1
-	if mostAdjacent == 0 || size(k.Body) > maxJammed || contains(k.Body, preventsJam) {
+	if mostAdjacent == 0 || size(k.Body)+emulationSize(k, k.Body) > maxJammed || contains(k.Body, preventsJam) {
 		return
 	}
 	if l.total < busyLaunch && contains(k.Body, func(op *core.Op) bool { return op.Code == core.Loop }) {

@@ -45,7 +45,7 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	if contains(body, func(op *core.Op) bool { return op.Code == core.Barrier }) {
 		limit = min(limit, maxSynchronized)
 	}
-	iterationSize := size(test) + size(body) + 1
+	iterationSize := size(test) + size(body) + emulationSize(b.Kernel, test) + emulationSize(b.Kernel, body) + 1
 	most := min(maxTrips, limit/iterationSize)
 	trips, ok := u.countedTrips(op)
 	if !ok {

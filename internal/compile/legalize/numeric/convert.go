@@ -157,7 +157,8 @@ func (e expander) intToFloat(x value, to core.Type, signed bool) value {
 	exact := int(x.Type.Bits) <= formatOf(to).digits
 	x = x.resize(container(x.Type), signed)
 	switch {
-	case supports(e.target, x.Type) && supports(e.target, to) && (exact || e.roundsToNearest(to)), x.typed(to, 0).isSoft():
+	case supports(e.target, x.Type) && supports(e.target, to) && (exact || e.roundsToNearest(to)),
+		to == core.F64 && x.b.Kernel.SoftFloat64:
 		return x.emit(code, to)
 	case to == core.F64: // both halves are exact, so only their sum is rounded
 		low, high := x.words()
