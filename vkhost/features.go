@@ -25,6 +25,7 @@ const (
 	driverProperties    = "VK_KHR_driver_properties"
 	floatControls       = "VK_KHR_shader_float_controls"
 	subgroupSizeControl = "VK_EXT_subgroup_size_control"
+	integerDotProduct   = "VK_KHR_shader_integer_dot_product"
 	maintenance4        = "VK_KHR_maintenance4"
 	cooperativeMatrix   = "VK_KHR_cooperative_matrix"
 	memoryModel         = "VK_KHR_vulkan_memory_model"
@@ -61,7 +62,7 @@ var extensions = []extension{
 	{name: "VK_KHR_shader_non_semantic_info", core: 3},
 	{name: "VK_KHR_zero_initialize_workgroup_memory", core: 3, structure: 1000325000, features: "shaderZeroInitializeWorkgroupMemory"},
 	{name: subgroupSizeControl, core: 3, structure: 1000225002, features: "subgroupSizeControl computeFullSubgroups"},
-	{name: "VK_KHR_shader_integer_dot_product", core: 3, patch: 190, structure: 1000280000, features: "shaderIntegerDotProduct"},
+	{name: integerDotProduct, core: 3, patch: 190, structure: 1000280000, features: "shaderIntegerDotProduct"},
 	{name: maintenance4, core: 3, patch: 195, structure: 1000413000, features: "maintenance4"},
 	{name: "VK_KHR_shader_subgroup_rotate", core: 4, patch: 276, structure: 1000416000,
 		features: "shaderSubgroupRotate shaderSubgroupRotateClustered"},

@@ -24,6 +24,7 @@ type Info struct {
 	//     "subgroupQuad" and "subgroupPartitioned" for the classes of subgroup operations;
 	//   - "denormBehaviorIndependence" and "roundingModeIndependence", followed
 	//     by "All" or "32BitOnly";
+	//   - "integerDotProduct4x8BitPackedSignedAccelerated", and its unsigned and mixed forms;
 	//   - "timestamps" when Timed steps are measured.
 	Features []string
 	// Extensions lists the extensions that Open enables, and those of the same

@@ -121,6 +121,7 @@ var propertyStructures = []struct {
 	{1000196000, driverProperties, func(i *Info, l *link) { i.Driver = strings.TrimSpace(l.text(1) + " " + l.text(65)) }},
 	{1000197000, floatControls, readFloatControls},
 	{1000225000, subgroupSizeControl, readSubgroupSizes},
+	{1000280001, integerDotProduct, readDotProducts},
 	{1000506002, cooperativeMatrix, func(i *Info, l *link) { keepIfCompute(i, "cooperativeMatrix", l.words[0]) }},
 }
 
@@ -162,6 +163,16 @@ func readSubgroupSizes(i *Info, l *link) {
 	i.Limits.MinSubgroupSize, i.Limits.MaxSubgroupSize = int(l.words[0]), int(l.words[1])
 	i.Limits.WorkgroupSubgroups = int(l.words[2])
 	keepIfCompute(i, "subgroupSizeControl", l.words[3])
+}
+
+// readDotProducts notes which dot products of packed bytes the device has instructions for.
+func readDotProducts(i *Info, l *link) {
+	const first = 3 // after those of vectors of bytes
+	for n, kind := range []string{"Unsigned", "Signed", "MixedSignedness"} {
+		if l.words[first+n] != 0 {
+			i.Features = append(i.Features, "integerDotProduct4x8BitPacked"+kind+"Accelerated")
+		}
+	}
 }
 
 func readFloatControls(i *Info, l *link) {

@@ -105,6 +105,7 @@ type unit struct {
 	source      *mlir.Op
 	target      *target.Target
 	workarounds workaround.Set
+	pairHalves  bool
 	opts        *Options
 	indexBits   int
 	progress    *progress

@@ -29,7 +29,7 @@ func assignABI(u *unit) (spirv.Entry, abi.Kernel, error) {
 	k := u.kernel
 	l := &layout{
 		unit:    u,
-		entry:   spirv.Entry{Kernel: k, Slots: map[*core.Memory]abi.Slot{}, Places: make([]spirv.Place, len(k.Params))},
+		entry:   spirv.Entry{Kernel: k, Slots: map[*core.Memory]abi.Slot{}, Places: make([]spirv.Place, len(k.Params)), PairHalves: u.pairHalves},
 		abi:     abi.Kernel{Entry: k.Name, Block: k.Block, IndexBits: u.indexBits, Args: []abi.Arg{}, SubgroupSize: k.SubgroupSize},
 		buffers: map[int]*core.Memory{},
 	}

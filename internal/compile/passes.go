@@ -52,6 +52,7 @@ var passes = []pass{
 	simplify, hoist, deadCode,
 	// Reshaping (thread coarsening) gives one invocation adjacent accesses, which widening then vectorizes.
 	{name: "reshape", run: reshape, optional: true, level: O2, only: ordinaryBuild},
+	{name: "unroll-bytes", run: simple(opt.UnrollByteLoops), optional: true, only: ordinaryBuild},
 	{name: "widen", run: simple(opt.Widen), optional: true, only: ordinaryBuild},
 	deadCode,
 	// After the optimizer, which may leave no f64.
@@ -77,6 +78,8 @@ var passes = []pass{
 	{name: "memory", run: func(u *unit) error { return memory.Legalize(u.kernel, u.target, u.workarounds) }},
 	{name: "narrow-indices", run: targeted(memory.NarrowIndices)},
 	{name: "repack", run: simple(opt.Repack), optional: true, only: ordinaryBuild},
+	// Once memory is legal, the bytes that were loaded together are parts of one word.
+	{name: "dot-products", run: formDots, optional: true, only: ordinaryBuild},
 	{name: "expand-integers", run: func(u *unit) error { return numeric.ExpandIntegers(u.kernel, u.arithmeticTarget()) }},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
 	// Any earlier pass may have made 64-bit arithmetic.
@@ -88,6 +91,8 @@ var passes = []pass{
 	{name: "carry-loop-results", run: simple(loop.CarryResults), needs: workaround.Of(workaround.CarryLoopResults)},
 	{name: "rotate-loading-loops", run: simple(loop.RotateLoading), needs: workaround.Of(workaround.RotateLoadingLoops)},
 	{name: "hide-patterns", run: hidePatterns},
+	// Core IR has no vectors, so the emitter does this one.
+	{name: "pair-halves", run: func(u *unit) error { u.pairHalves = true; return nil }, optional: true, only: ordinaryBuild},
 }
 
 // The rows that occur more than once: constant folding with CSE, LICM, and DCE.
@@ -147,6 +152,14 @@ func reportFloat64(u *unit) error {
 	}
 	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "f64 is emulated in @%s, which is compiled without Float64", u.kernel.Name).
 		Hint("no digit is lost, but an addition takes about a hundred integer instructions"))
+	return nil
+}
+
+func formDots(u *unit) error {
+	fast := func(code core.Code) bool { return spirv.HasFastDot(u.target, code) }
+	if fast(core.SDot) || fast(core.UDot) || fast(core.SUDot) {
+		opt.FormDots(u.kernel, fast)
+	}
 	return nil
 }
 

@@ -47,6 +47,9 @@ const (
 	DenormPreserve           Capability = "DenormPreserve"
 	RoundingModeRTE          Capability = "RoundingModeRTE"
 
+	DotProduct                  Capability = "DotProduct"
+	DotProductInput4x8BitPacked Capability = "DotProductInput4x8BitPacked"
+
 	VulkanMemoryModel            Capability = "VulkanMemoryModel"
 	VulkanMemoryModelDeviceScope Capability = "VulkanMemoryModelDeviceScope"
 	CooperativeMatrixKHR         Capability = "CooperativeMatrixKHR"
@@ -132,10 +135,10 @@ var capabilityTable = []capabilityRow{
 	{"RoundingModeRTZ", "", V1_4, extFloatControls, "shaderRoundingModeRTZFloat16 shaderRoundingModeRTZFloat32 shaderRoundingModeRTZFloat64"},
 	{"FloatControls2", "", never, "SPV_KHR_float_controls2", "shaderFloatControls2"},
 	{"FMAKHR", "", never, "SPV_KHR_fma", "shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64"},
-	{"DotProduct", "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
+	{DotProduct, "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
 	{"DotProductInputAll", "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
 	{"DotProductInput4x8Bit", "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
-	{"DotProductInput4x8BitPacked", "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
+	{DotProductInput4x8BitPacked, "", V1_6, extDotProduct, "shaderIntegerDotProduct"},
 	{"BFloat16TypeKHR", "", never, "SPV_KHR_bfloat16", "shaderBFloat16Type"},
 	{"BFloat16DotProductKHR", "BFloat16TypeKHR", never, "SPV_KHR_bfloat16", "shaderBFloat16DotProduct"},
 	{"BFloat16CooperativeMatrixKHR", "BFloat16TypeKHR", never, "SPV_KHR_bfloat16", "shaderBFloat16CooperativeMatrix"},
@@ -193,9 +196,18 @@ const featureExtensions = `
 	VK_EXT_shader_replicated_composites VK_KHR_shader_relaxed_extended_instruction
 	VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type`
 
+// The properties of a Vulkan device that has instructions for dot products of packed bytes.
+const (
+	FastUnsignedDot = "integerDotProduct4x8BitPackedUnsignedAccelerated"
+	FastSignedDot   = "integerDotProduct4x8BitPackedSignedAccelerated"
+	FastMixedDot    = "integerDotProduct4x8BitPackedMixedSignednessAccelerated"
+)
+
 // impliedFeatures are the features that no capability stands for and that a
 // target is taken to have unless it is a Vulkan device.
-var impliedFeatures = []string{"shaderSubgroupExtendedTypes", "roundingModeIndependenceAll", "denormBehaviorIndependenceAll"}
+var impliedFeatures = []string{
+	"shaderSubgroupExtendedTypes", "roundingModeIndependenceAll", "denormBehaviorIndependenceAll", FastUnsignedDot, FastSignedDot, FastMixedDot,
+}
 
 func (c Capability) row() (capabilityRow, bool) {
 	for _, row := range capabilityTable {

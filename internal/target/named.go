@@ -45,7 +45,7 @@ func namedVulkan(name string, minor int) *Target {
 		t.add(RoundingModeRTE)
 	}
 	if minor >= 3 {
-		t.add(VulkanMemoryModel, VulkanMemoryModelDeviceScope, CooperativeMatrixKHR)
+		t.add(VulkanMemoryModel, VulkanMemoryModelDeviceScope, CooperativeMatrixKHR, DotProduct, DotProductInput4x8BitPacked)
 		t.Matrices = []Matrix{{16, 16, 16, "f16", "f16", "f16", "f16"}, {16, 16, 16, "f16", "f16", "f32", "f32"}}
 	}
 	if minor >= 4 {

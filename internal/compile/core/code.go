@@ -46,6 +46,12 @@ const (
 	SLt
 	SLe
 
+	// Dot products take the four bytes of each of two I32, and give an I32.
+
+	SDot
+	UDot
+	SUDot // only the first argument's bytes are signed
+
 	// Floats. See the Native flag.
 
 	FAdd
@@ -239,6 +245,8 @@ var codes = [numCodes]struct {
 	Eq: {"eq", intCompare, commutes}, Ne: {"ne", intCompare, commutes},
 	ULt: {"ult", intCompare, 0}, ULe: {"ule", intCompare, 0},
 	SLt: {"slt", intCompare, 0}, SLe: {"sle", intCompare, 0},
+
+	SDot: {"sdot", intBinary, commutes}, UDot: {"udot", intBinary, commutes}, SUDot: {"sudot", intBinary, 0},
 
 	FAdd: {"fadd", floatBinary, commutes}, FSub: {"fsub", floatBinary, 0},
 	FMul: {"fmul", floatBinary, commutes}, FDiv: {"fdiv", floatBinary, 0}, FRem: {"frem", floatBinary, 0},

@@ -116,6 +116,8 @@ func EvalBinary(code Code, t Type, x, y uint64) (result uint64, ok bool) {
 		result = uint64(min(sx, sy))
 	case SMax:
 		result = uint64(max(sx, sy))
+	case SDot, UDot, SUDot:
+		result = dot(x, y, code != UDot, code == SDot)
 	case Eq:
 		result = bit(x == y)
 	case Ne:
@@ -132,6 +134,19 @@ func EvalBinary(code Code, t Type, x, y uint64) (result uint64, ok bool) {
 		return 0, false
 	}
 	return result & t.Mask(), true
+}
+
+func dot(x, y uint64, signedX, signedY bool) (sum uint64) {
+	low := func(word uint64, signed bool) uint64 {
+		if signed {
+			return uint64(int8(word))
+		}
+		return uint64(uint8(word))
+	}
+	for at := 0; at < 32; at += 8 {
+		sum += low(x>>at, signedX) * low(y>>at, signedY)
+	}
+	return sum
 }
 
 func bit(truth bool) uint64 {

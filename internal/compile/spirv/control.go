@@ -94,7 +94,7 @@ func (f *function) loop(op *core.Op) {
 				f.define(test.Args[i], carried[place])
 			}
 			for i, pack := range packs {
-				f.vectors[pack] = carried[len(scalars)+i]
+				f.definePack(pack, carried[len(scalars)+i])
 			}
 			f.block(test)
 			f.defineAll(op.Results, f.valueList(test.Yield[1:]))

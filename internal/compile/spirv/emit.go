@@ -27,6 +27,8 @@ type Entry struct {
 	Slots map[*core.Memory]abi.Slot
 	// Places has one item for each of the kernel's Params.
 	Places []Place
+	// PairHalves asks for f16 arithmetic in vectors of two, in the Vulkan flavour.
+	PairHalves bool
 }
 
 // Place is where a parameter is passed.

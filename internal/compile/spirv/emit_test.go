@@ -101,6 +101,8 @@ func TestOpenCLGetsVectorsThroughLoops(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 1, strings.Count(text, "OpPhi %v4float"))
 		assert.Equal(t, 1, strings.Count(text, "OpFAdd %v4float"))
-		assert.Equal(t, lastIsNeededAlone, strings.Count(text, "OpFAdd %float") == 1)
+		assert.NotContains(t, text, "OpFAdd %float")
+		_, loop, _ := strings.Cut(text, "OpPhi %v4float")
+		assert.Equal(t, lastIsNeededAlone, strings.Count(loop, "OpCompositeExtract %float") == 1)
 	}
 }

@@ -54,6 +54,7 @@ func emitFunction(m *module, entry Entry) {
 		label:       m.newID(),
 		floatWidths: map[uint8]bool{},
 		arrays:      map[view]array{},
+		vectors:     map[tuple]id{},
 	}
 	f.standAtKernel()
 	if !validName(k.Name) {
@@ -64,9 +65,12 @@ func emitFunction(m *module, entry Entry) {
 	var parameters section
 	signature := []id{m.declareType(spv.OpTypeVoid)}
 	if m.openCL {
-		f.packing, f.vectors = findPacks(k), map[tuple]id{}
+		f.packing = findVectors(k)
 		signature = append(signature, f.declareParameters(&parameters)...)
 	} else {
+		if entry.PairHalves {
+			f.packing = findPairs(k)
+		}
 		f.declareParameterBlocks()
 	}
 	first := f.label
@@ -282,6 +286,8 @@ func (f *function) expression(op *core.Op) id {
 		return f.matrix(op)
 	case core.Trunc, core.ZExt, core.SExt, core.FConvert:
 		return f.resize(op)
+	case core.SDot, core.UDot, core.SUDot:
+		return f.dot(op)
 	case core.FCmp:
 		return f.compareFloats(op)
 	case core.Select:

@@ -18,18 +18,21 @@ func (t *tuple) lanes() []*core.Value {
 }
 
 // packing is an SLP vectorizer: it puts scalar arithmetic back into vectors, starting from
-// the wide stores. GPUs have no use for that, but OpenCL also runs on CPUs, whose compilers
-// do not vectorize what a loop with a barrier carries.
+// some seeds.
 //
 // A pack is a tuple of isomorphic ops of one block, or of values that one loop carries.
-// It is computed as a vector, beside those of its scalars that something else
-// needs. The zero value packs nothing.
+// It is computed as a vector. A lane that is used as a scalar is extracted from it or, if
+// that use comes first, computed as well. The zero value packs nothing.
 type packing struct {
+	// packable tells the values that may be lanes, by their type and op.
+	packable func(*core.Value) bool
 	// packs has the packs to write after an op, or for a loop to carry.
 	packs map[*core.Op][]tuple
-	// packOf has the pack of each value in one, and needed marks the values that are also used as scalars.
+	// packOf has the pack of each value in one, and homes the op of each pack.
 	packOf map[*core.Value]tuple
-	needed map[*core.Value]bool
+	homes  map[tuple]*core.Op
+	// The lanes that are used as scalars, before their pack is written and after it.
+	needed, extracted map[*core.Value]bool
 
 	places  map[*core.Op]opPlace
 	carried map[*core.Value]carriedValue
@@ -37,9 +40,10 @@ type packing struct {
 	yielded map[*core.Value]*core.Value
 }
 
+// opPlace numbers an op in program order. Those in its blocks follow it, up to end.
 type opPlace struct {
-	block *core.Block
-	index int
+	block      *core.Block
+	index, end int
 }
 
 type carriedValue struct {
@@ -47,50 +51,58 @@ type carriedValue struct {
 	first, next *core.Value
 }
 
-var packedOps = []core.Code{core.FAdd, core.FSub, core.FMul, core.FDiv, core.FNeg, core.Fma,
+var vectorOps = []core.Code{core.FAdd, core.FSub, core.FMul, core.FDiv, core.FNeg, core.Fma,
 	core.Add, core.Sub, core.Mul, core.And, core.Or, core.Xor}
 
-func isWideStore(op *core.Op) bool { return op.Code == core.Store && len(op.Args) > 2 }
+// findVectors packs what leads to the wide stores. GPUs have no use for that, but OpenCL also
+// runs on CPUs, whose compilers do not vectorize what a loop with a barrier carries.
+func findVectors(k *core.Kernel) packing {
+	var seeds [][]*core.Value
+	k.Body.Walk(func(op *core.Op) {
+		if op.Code == core.Store && len(op.Args) > 2 {
+			seeds = append(seeds, op.Args[1:])
+		}
+	})
+	return findPacks(k, seeds, func(v *core.Value) bool { return v.Def == nil || slices.Contains(vectorOps, v.Def.Code) })
+}
 
-func findPacks(k *core.Kernel) packing {
+// findPacks grows packs from each seed in turn, towards its operands.
+func findPacks(k *core.Kernel, seeds [][]*core.Value, packable func(*core.Value) bool) packing {
+	if len(seeds) == 0 {
+		return packing{}
+	}
 	p := packing{
-		packs: map[*core.Op][]tuple{}, packOf: map[*core.Value]tuple{}, needed: map[*core.Value]bool{},
+		packable: packable, packs: map[*core.Op][]tuple{}, packOf: map[*core.Value]tuple{}, homes: map[tuple]*core.Op{},
+		needed: map[*core.Value]bool{}, extracted: map[*core.Value]bool{},
 		places: map[*core.Op]opPlace{}, carried: map[*core.Value]carriedValue{}, yielded: map[*core.Value]*core.Value{},
 	}
 	p.survey(k.Body)
-	var pending []tuple
-	k.Body.Walk(func(op *core.Op) {
-		if isWideStore(op) {
-			pending = append(pending, p.tuple(op.Args[1:]))
+	for _, seed := range seeds {
+		for pending := []tuple{p.tuple(seed)}; len(pending) > 0; pending = pending[1:] {
+			t := pending[0]
+			home := p.home(t)
+			if home == nil {
+				continue
+			}
+			p.packs[home], p.homes[t] = append(p.packs[home], t), home
+			for _, v := range t.lanes() {
+				p.packOf[v] = t
+			}
+			pending = append(pending, p.operands(t)...)
 		}
-	})
-	var wanted []*core.Value
-	for ; len(pending) > 0; pending = pending[1:] {
-		t := pending[0]
-		if p.packOf[t[0]] == t {
-			continue
-		}
-		home := p.home(t)
-		if home == nil {
-			wanted = append(wanted, t.lanes()...)
-			continue
-		}
-		p.packs[home] = append(p.packs[home], t)
-		for _, v := range t.lanes() {
-			p.packOf[v] = t
-		}
-		pending = append(pending, p.operands(t)...)
 	}
-	p.findNeeded(k, wanted)
+	p.findScalarUses(k)
 	return p
 }
 
 func (p *packing) survey(b *core.Block) {
-	for i, op := range b.Ops {
-		p.places[op] = opPlace{b, i}
+	for _, op := range b.Ops {
+		index := len(p.places)
+		p.places[op] = opPlace{}
 		for _, inner := range op.Blocks {
 			p.survey(inner)
 		}
+		p.places[op] = opPlace{b, index, len(p.places)}
 		if op.Code != core.Loop {
 			continue
 		}
@@ -123,7 +135,7 @@ func (p *packing) tuple(values []*core.Value) (t tuple) {
 // carries it, or the last of its own ops. It returns nil if there is none.
 func (p *packing) home(t tuple) *core.Op {
 	lanes, loop, last := t.lanes(), p.carried[t[0]].loop, t[0].Def
-	if loop == nil && (last == nil || !slices.Contains(packedOps, last.Code)) {
+	if loop == nil && last == nil || !p.packable(t[0]) {
 		return nil
 	}
 	for i, v := range lanes {
@@ -133,7 +145,7 @@ func (p *packing) home(t tuple) *core.Op {
 		if loop != nil {
 			continue
 		}
-		if v.From(last.Code) == nil || p.places[v.Def].block != p.places[last].block {
+		if v.From(last.Code) == nil || v.Def.Flags != last.Flags || p.places[v.Def].block != p.places[last].block {
 			return nil
 		}
 		if p.places[v.Def].index > p.places[last].index {
@@ -165,40 +177,66 @@ func (p *packing) operands(pack tuple) []tuple {
 	return operands
 }
 
-// findNeeded marks the values that are needed as scalars, starting from some that are.
-func (p *packing) findNeeded(k *core.Kernel, wanted []*core.Value) {
-	wantInputs := func(v *core.Value) {
-		if _, packed := p.packOf[v]; !packed {
-			wanted = append(wanted, p.inputs(v)...)
-		}
-	}
+// findScalarUses marks the lanes that are used as scalars.
+func (p *packing) findScalarUses(k *core.Kernel) {
 	k.Body.Walk(func(op *core.Op) {
-		switch {
-		case isWideStore(op):
-			wanted = append(wanted, op.Args[0])
-		case op.Code == core.Loop:
-			wanted = append(wanted, op.Blocks[0].Yield[0])
-			for _, v := range op.Blocks[0].Args {
-				wantInputs(v)
+		place := p.places[op]
+		for _, pack := range p.packs[op] {
+			for i, operand := range p.operands(pack) {
+				at := place.index
+				if op.Code == core.Loop && i == 1 {
+					at = place.end
+				}
+				p.useTuple(operand, at)
 			}
-		case slices.Contains(packedOps, op.Code):
-			wantInputs(op.Result())
-		default:
-			wanted = append(wanted, op.Args...)
+		}
+		switch {
+		case op.Code == core.Store && len(op.Args) > 2 && op.Args[1].Type != core.F16: // which may be stored lane by lane
+			p.use(place.index, op.Args[0])
+			p.useTuple(p.tuple(op.Args[1:]), place.index)
+		case op.Code == core.Loop:
+			p.use(place.end, op.Blocks[0].Yield[0])
+			for _, v := range op.Blocks[0].Args {
+				if _, packed := p.packOf[v]; !packed {
+					p.use(place.index, p.carried[v].first)
+					p.use(place.end, p.carried[v].next)
+				}
+			}
+		case len(op.Results) != 1 || !p.skips(op.Result()):
+			p.use(place.index, op.Args...)
 			for _, block := range op.Blocks {
-				wanted = append(wanted, block.Yield...)
+				p.use(place.end, block.Yield...)
 			}
 		}
 	})
-	for ; len(wanted) > 0; wanted = wanted[1:] {
-		if v := p.source(wanted[0]); p.skips(v) {
+}
+
+// useTuple notes a use of a tuple as a vector, which is one of its scalars unless it is a pack.
+func (p *packing) useTuple(t tuple, at int) {
+	if p.homes[t] == nil {
+		p.use(at, t.lanes()...)
+	}
+}
+
+// use notes a use of scalars by the op with this index.
+func (p *packing) use(at int, values ...*core.Value) {
+	for _, v := range values {
+		at := at
+		for p.yielded[v] != nil {
+			v, at = p.yielded[v], p.places[v.Def].end
+		}
+		switch {
+		case !p.skips(v):
+		case p.places[p.homes[p.packOf[v]]].index < at:
+			p.extracted[v] = true
+		default:
 			p.needed[v] = true
-			wanted = append(wanted, p.inputs(v)...)
+			p.use(p.places[v.Def].index, v.Def.Args...)
 		}
 	}
 }
 
-// skips reports whether a value exists only as a lane of its pack.
+// skips reports whether a value is computed only as a lane of its pack.
 func (p *packing) skips(v *core.Value) bool {
 	_, packed := p.packOf[v]
 	return packed && !p.needed[v]
@@ -220,5 +258,14 @@ func (f *function) writePack(pack tuple) {
 	for _, operand := range f.packing.operands(pack) {
 		args = append(args, f.vectorOf(operand))
 	}
-	f.vectors[pack] = f.compute(pack[0].Def, f.tupleType(pack), args)
+	f.definePack(pack, f.compute(pack[0].Def, f.tupleType(pack), args))
+}
+
+func (f *function) definePack(pack tuple, vector id) {
+	f.vectors[pack] = vector
+	for i, v := range pack.lanes() {
+		if f.packing.extracted[v] && !f.packing.needed[v] {
+			f.define(v, f.emit(spv.OpCompositeExtract, f.typ(v.Type), vector, uint32(i)))
+		}
+	}
 }

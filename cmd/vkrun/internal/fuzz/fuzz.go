@@ -57,7 +57,7 @@ type Options struct {
 var hideable = [][]string{
 	{"Int8"}, {"Int16"}, {"Int64"}, {"Float16"}, {"StorageBuffer8BitAccess"}, {"StorageBuffer16BitAccess"},
 	{"GroupNonUniformArithmetic", "GroupNonUniformClustered"}, {"GroupNonUniformShuffle", "GroupNonUniformShuffleRelative"},
-	{"CooperativeMatrixKHR"},
+	{"CooperativeMatrixKHR"}, {"DotProduct"},
 }
 
 // strict takes the lack of a hideable capability for a failure of the compiler, and not for a reason to skip.

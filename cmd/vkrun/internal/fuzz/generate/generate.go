@@ -60,7 +60,7 @@ const (
 )
 
 func allStatements() []statement {
-	return slices.Concat(elementwiseStatements(), idiomStatements(), controlStatements(), vectorStatements(), memoryStatements(), collectiveStatements())
+	return slices.Concat(elementwiseStatements(), idiomStatements(), packedStatements(), controlStatements(), vectorStatements(), memoryStatements(), collectiveStatements())
 }
 
 // Features lists the groups of ops that Options.Features may name.

@@ -41,7 +41,11 @@ func TestEveryElementwiseRowIsGenerated(t *testing.T) {
 func TestSmallFloatsComeWhenNamed(t *testing.T) {
 	var all strings.Builder
 	for seed := range uint64(100) {
-		text := New(seed, Options{Types: append(Types(), SmallFloats()...)}).Text
+		opts := Options{Types: append(Types(), SmallFloats()...)}
+		if seed%2 == 1 { // the scaling ops are rare among all features
+			opts.Features = []string{"arith"}
+		}
+		text := New(seed, opts).Text
 		parse(t, text)
 		all.WriteString(text)
 	}
