@@ -1,10 +1,12 @@
 package numeric_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +19,7 @@ import (
 	"github.com/vkrun/vkrun/runtime"
 )
 
-var samples = flag.Int("samples", 0, "random operands for each emulated f64 op; 0 means 20,000, or 500 for a function that is not exact")
+var samples = flag.Int("samples", 0, "random operands for each emulated f64 op; 0 means 20,000, or some hundreds for a function that is not exact")
 
 // softCase is MLIR that defines %r from the f64 %x, %y and %z, or from %n, which has the bits of %x.
 type softCase struct {
@@ -176,16 +178,15 @@ func TestSoftFloat64(t *testing.T) {
 	device, err := runtime.Open(t.Context(), runtime.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, device.Close()) })
+	allX, allY, allZ := softOperands(cmp.Or(*samples, 20000))
 	for _, c := range append(append(arithmeticCases(), comparisonCase()), conversionCases()...) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			n, ways := *samples, []string{"Float64,Int64", "Float64"}
-			if n == 0 {
-				if n = 20000; c.ulps > 0 { // these are slow to compile, and made of the others
-					n, ways = 500, ways[:1]
-				}
+			n, ways := len(allX), []string{"Float64,Int64", "Float64"}
+			if *samples == 0 && c.ulps > 0 { // these are slow to compile and to predict, and are made of the others
+				n, ways = 4096, ways[:1]
 			}
-			xs, ys, zs := softOperands(n)
+			xs, ys, zs := slices.Clone(allX[:n]), slices.Clone(allY[:n]), slices.Clone(allZ[:n])
 			wants := make([]float64, len(xs))
 			for i := range wants {
 				wants[i] = c.want(xs[i], ys[i], zs[i])
