@@ -43,6 +43,9 @@ func exp(x value) value {
 	if x.Type == core.F32 {
 		return x.op(core.Exp)
 	}
+	if x.isSoft() {
+		return softExp(x, extendedLog2E)
+	}
 	limit := x.format().expLimit()
 	return reduceExp(x.atMost(limit).atLeast(-limit), 0).value()
 }
@@ -50,6 +53,9 @@ func exp(x value) value {
 func exp2(x value) value {
 	if x.Type == core.F32 {
 		return x.op(core.Exp2)
+	}
+	if x.isSoft() {
+		return softExp(x, extendedOne)
 	}
 	limit := x.format().expLimit() * math.Log2E
 	x = x.atMost(limit).atLeast(-limit)

@@ -47,20 +47,35 @@ func (x factored) logCases(v value) value {
 	return n.lt(infinity).choose(v, n).except(n.eq(0), -infinity).except(n.lt(0), nan)
 }
 
-func ln(x value) value { return factor(x).ln(0) }
+func ln(x value) value {
+	if x.isSoft() {
+		return softLog(x, extendedLn2)
+	}
+	return factor(x).ln(0)
+}
 
 func log2(x value) value {
+	if x.isSoft() {
+		return softLog(x, extendedOne)
+	}
 	p := factor(x)
 	return p.logCases(p.logM().mulAdd(math.Log2E, p.exponent()))
 }
 
 func log10(x value) value {
+	if x.isSoft() {
+		return softLog(x, extendedLog10Of2)
+	}
 	p := factor(x)
 	return p.logCases(p.exponent().mulAdd(math.Ln2/math.Ln10, p.logM().mul(math.Log10E)))
 }
 
 func log1p(x value) value {
 	sum := exactSum(x.like(1), x)
+	if x.isSoft() {
+		correction := sum.low.div(sum.high)
+		return identityNearZero(ln(sum.high).add(correction.except(correction.isNaN(), 0)), x)
+	}
 	return identityNearZero(factor(sum.high).ln(sum.low.div(sum.high)), x)
 }
 
@@ -174,6 +189,9 @@ func pow(x, y value) value {
 	if n, ok := y.number(); ok && 0 <= n && n <= maxProductPower && n == math.Trunc(n) {
 		return productPower(x, int(n))
 	}
+	if x.isSoft() {
+		return powCases(x, y, softPower(x, extend64(y), y.isNaN()))
+	}
 	return powCases(x, y, powMagnitude(x, double{y, y.like(0)}))
 }
 
@@ -181,6 +199,9 @@ func (e expander) powInt(x, n value) value {
 	n = n.resize(container(n.Type), true)
 	if bits, ok := n.Const(); ok && bits <= maxProductPower {
 		return productPower(x, int(bits))
+	}
+	if x.isSoft() {
+		return signedPower(softPower(x, extendInt(n), x.typed(core.Bool, 0)), x, n.eq(0), n.and(1).ne(0))
 	}
 	// The exponent may have more digits than the float.
 	low := n.and(1<<12 - 1)

@@ -46,7 +46,7 @@ var goFunctions = map[core.Code]goFunction{
 	core.Floor: one(math.Floor), core.Ceil: one(math.Ceil), core.FTrunc: one(math.Trunc),
 	core.Round: one(math.Round), core.RoundEven: one(math.RoundToEven),
 	core.Sqrt: one(math.Sqrt), core.Rsqrt: one(func(x float64) float64 { return 1 / math.Sqrt(x) }), core.Cbrt: one(math.Cbrt),
-	core.Exp: one(goExp), core.Exp2: one(math.Exp2), core.Expm1: one(math.Expm1),
+	core.Exp: one(goExp), core.Exp2: one(goExp2), core.Expm1: one(math.Expm1),
 	core.Ln: one(goLog), core.Log1p: one(math.Log1p),
 	core.Log2:  one(func(x float64) float64 { return goLog(x) * math.Log2E }),
 	core.Log10: one(func(x float64) float64 { return goLog(x) * math.Log10E }),
@@ -67,6 +67,13 @@ func goExp(x float64) float64 {
 		return math.Exp(x-32) * math.Exp(32)
 	}
 	return math.Exp(x)
+}
+
+func goExp2(x float64) float64 {
+	if x < -1000 {
+		return math.Exp2(x+64) * 0x1p-64
+	}
+	return math.Exp2(x)
 }
 
 func goSinh(x float64) float64 {
@@ -281,7 +288,7 @@ func TestFunctions(t *testing.T) {
 func TestPowKeepsItsDigitsAtLargeExponents(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, typ := range []core.Type{core.F32, core.F64} {
-		for _, d := range drivers {
+		for _, d := range append(drivers, noDoubles) {
 			run := d.op(t, core.Op{Code: core.Pow}, typ, typ, typ)
 			for range 200 {
 				x := decode(typ, encode(typ, 0.68+0.76*random.Float64()))
@@ -314,7 +321,7 @@ func TestConstantOperands(t *testing.T) {
 func TestIntegerExponents(t *testing.T) {
 	for _, typ := range floatTypes {
 		for _, exponent := range []core.Type{core.I8, core.I32, core.I64} {
-			for _, d := range drivers {
+			for _, d := range append(drivers, noDoubles) {
 				run := d.op(t, core.Op{Code: core.FPowI}, typ, typ, exponent)
 				for _, n := range []int64{0, 1, -1, 2, -3, 127, -128, 1<<29 + 77, -1<<29 - 1, math.MinInt32, 1<<52 + 1} {
 					n = exponent.Signed(uint64(n))

@@ -59,8 +59,9 @@ type normal struct {
 	sign, field, significand value
 }
 
+const far = 1 << 12
+
 func normalize(x value) normal {
-	const far = 1 << 12
 	c := classify(x)
 	significand, field := separate(x.magnitude())
 	shift := leadingZeros(significand).sub(1)
@@ -131,6 +132,15 @@ func wideProduct(x, y value) quad {
 	return quad{joinWords(high.low, high.high), joinWords(low.low, second.low)}
 }
 
+// roughMulHigh is the upper half of the product of two I64, or up to 2 less.
+func roughMulHigh(x, y value) value {
+	xLow, xHigh := x.words()
+	yLow, yHigh := y.words()
+	zero := xLow.like(0)
+	p := wordProduct(xHigh, yHigh).add(pair{xHigh.op(core.UMulHigh, yLow), zero}).add(pair{xLow.op(core.UMulHigh, yHigh), zero})
+	return joinWords(p.low, p.high)
+}
+
 // softScale is x·2ᵏ, for |k| up to 2,100.
 func softScale(x, k value) value {
 	a := normalize(x)
@@ -152,22 +162,27 @@ func softFused(x, y, z value) value {
 	return packAny(sign, n.exponent.add(binary64.bias).except(zero, 1), n.significand.shl(1), invalid)
 }
 
-// softDiv is long division with two digits of 27 bits. Each is estimated less than 2 too low, so a remainder
-// stays below twice the divisor, and the upper bits of the products that make it are not needed.
 func softDiv(x, y value) value {
 	a, b := normalize(x), normalize(y)
-	rest, divisor := a.significand.shr(10), b.significand.shr(10).or(uint64(1)<<52)
-	short := rest.lt(divisor)
-	rest = rest.except(short, rest.shl(1))
-
-	inverse, quotient := reciprocal(divisor.shr(21).resize(core.I32, false)), rest.like(0)
-	for range 2 {
-		digit := rest.shr(22).resize(core.I32, false).op(core.UMulHigh, inverse).shr(3).resize(core.I64, false)
-		quotient, rest = quotient.shl(27).add(digit), rest.shl(27).sub(digit.mul(divisor))
-	}
+	divisor := b.significand.shr(9).or(uint64(1) << 53)
+	quotient, rest, short := divideSignificands(a.significand.shr(9), divisor, 27, 27)
 	field := a.field.sub(b.field).add(binary64.bias).sub(short.count(core.I32))
 	invalid := a.isNaN().or(b.isNaN()).or(a.word.eq(b.word).and(a.isZero().or(a.isInfinite())))
 	return packAny(a.sign.xor(b.sign), field, lastDigit(quotient, rest, divisor), invalid)
+}
+
+// divideSignificands divides numbers of 54 bits, and gives the quotient so many bits after its leading one. That
+// counts a half if short holds. Each digit, of at most 27 bits, is estimated less than 2 too low. So a remainder stays
+// below twice the divisor, and the upper bits of the products that make it are not needed.
+func divideSignificands(dividend, divisor value, digits ...int) (quotient, rest, short value) {
+	short = dividend.lt(divisor)
+	quotient, rest = dividend.like(0), dividend.except(short, dividend.shl(1))
+	inverse := reciprocal(divisor.shr(22).resize(core.I32, false))
+	for _, width := range digits {
+		digit := rest.shr(23).resize(core.I32, false).op(core.UMulHigh, inverse).shr(30-width).resize(core.I64, false)
+		quotient, rest = quotient.shl(width).add(digit), rest.shl(width).sub(digit.mul(divisor))
+	}
+	return quotient, rest, short
 }
 
 // reciprocal returns 2⁶³/(x + 1) for a word whose top bit is set, too small by less than 2⁻²⁸·⁸ of it.
@@ -221,17 +236,15 @@ func softPolynomial(x value, coefficients []float64) value {
 	fraction := 62 - whole
 	fixed := func(c float64) value { return x.typed(core.I64, uint64(int64(math.Ldexp(c, fraction)))) }
 
-	xLow, xHigh := scaledMagnitude(x, 64).except(x.field().ge(binary64.bias), -1).words()
-	xSign, zero := x.top().ashr(31), xLow.like(0)
+	size, xSign := scaledMagnitude(x, 64).except(x.field().ge(binary64.bias), -1), x.top().ashr(31)
+	// Inverting the bits is within a unit of a negation.
+	invert := func(v, mask value) value { return v.xor(joinWords(mask, mask)) }
 	last := len(coefficients) - 1
 	sum := fixed(coefficients[last])
 	for i := last - 1; i >= 0; i-- {
-		// Inverting the bits stands for a negation, and the lowest words' product is left out: each costs a unit.
-		low, high := sum.words()
+		_, high := sum.words()
 		sign := high.ashr(31)
-		low, high, sign = low.xor(sign), high.xor(sign), sign.xor(xSign)
-		p := wordProduct(high, xHigh).add(pair{high.op(core.UMulHigh, xLow), zero}).add(pair{low.op(core.UMulHigh, xHigh), zero})
-		sum = joinWords(p.low.xor(sign), p.high.xor(sign)).add(fixed(coefficients[i]))
+		sum = invert(roughMulHigh(invert(sum, sign), size), sign.xor(xSign)).add(fixed(coefficients[i]))
 	}
 	return fromFixed(sum, true, fraction)
 }

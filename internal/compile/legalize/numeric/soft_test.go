@@ -151,6 +151,9 @@ func softOperands(n int) (xs, ys, zs []float64) {
 		case 5: // quotients and roots that are nearly exact, and differences that are nearly zero
 			x = y * []float64{1, y, z}[random.IntN(3)]
 			x += float64(random.IntN(5)-2) * numeric.ULP(core.F64, x)
+		case 6: // powers from all over the range, where the error of a logarithm counts most
+			x = 0.5 + 1.5*random.Float64()
+			y = (2120*random.Float64() - 1085) / math.Log2(x)
 		}
 		add(x, y, z)
 		n--
