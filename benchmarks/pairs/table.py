@@ -8,12 +8,15 @@ the worse of a pair is not the slower one. Only a GPU is expected to agree.
 import argparse
 import csv
 import json
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+SIDES = ("better", "worse")
 
 
 def ask(*command: str) -> Any:
@@ -23,6 +26,16 @@ def ask(*command: str) -> Any:
         print(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}", file=sys.stderr)
         sys.exit(2)
     return json.loads(done.stdout)
+
+
+def time_pair(vkrun: str, pair: dict[str, str], flags: list[str]) -> Any:
+    """Checks the two kernels of a pair, and times them in turn."""
+    variants = [f"--flags=-D {pair[side]}" for side in SIDES]
+    return ask(vkrun, "bench", str(HERE / pair["file"]), *variants, "--compare", "--rounds=1", "--time=100ms", *flags)
+
+
+def profile_pair(vkrun: str, pair: dict[str, str], flags: list[str]) -> list[Any]:
+    return [ask(vkrun, "profile", str(HERE / pair["file"]), "-D", pair[side], *flags)["kernels"][0] for side in SIDES]
 
 
 def figures(kernel: Any) -> list[int]:
@@ -44,29 +57,27 @@ def main() -> int:
 
     with (HERE / "pairs.tsv").open(newline="") as file:
         pairs = list(csv.DictReader(file, delimiter="\t"))
+    timings = [time_pair(options.vkrun, pair, device) for pair in pairs]
+    small = ["--quick"] if timings[0]["device"]["software"] else []  # the sizes that bench took
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        profiles = list(pool.map(lambda pair: profile_pair(options.vkrun, pair, small), pairs))
     print("| Pair | Instructions | Sectors | Passes | Waits | Cost | Time, µs | Time | Agrees |")
     print("|---" * 9 + "|")
     agreed = 0
-    for pair in pairs:
-        kernels, times = [], []
-        for side in ("better", "worse"):
-            source = [str(HERE / pair["file"]), "-D", pair[side]]
-            timed = ask(options.vkrun, "bench", *source, *device)
-            small = ["--quick"] if timed["device"]["software"] else []  # the sizes that bench took
-            kernels.append(ask(options.vkrun, "profile", *source, *small)["kernels"][0])
-            times.append(timed["results"][0])
-        cost = kernels[1]["cost"] / kernels[0]["cost"]
-        agrees = cost > 1 and times[1]["low_s"] > times[0]["high_s"]
+    for pair, timed, kernels in zip(pairs, timings, profiles, strict=True):
+        times = timed["results"]
+        cost, ratio = kernels[1]["cost"] / kernels[0]["cost"], times[1]["ratio"]
+        agrees = cost > 1 and ratio["low"] > 1
         agreed += agrees
         cells = [
             pair["pair"],
             *(f"{a:,}" if a == b else f"{a:,} → {b:,}" for a, b in zip(*map(figures, kernels), strict=True)),
             f"{cost:.2f}x",
             " → ".join(f"{time['median_s'] * 1e6:.1f}" for time in times),
-            f"{times[1]['median_s'] / times[0]['median_s']:.2f}x",
+            f"{ratio['median']:.2f}x",
             "yes" if agrees else "no",
         ]
-        print("| " + " | ".join(cells) + " |", flush=True)
+        print("| " + " | ".join(cells) + " |")
     print(f"\n{agreed} of {len(pairs)} agree on {timed['device']['name']}.")
     return int(agreed < len(pairs))
 
