@@ -12,11 +12,16 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parent
-SIDES = ("better", "worse")
+
+
+class Kernel(NamedTuple):
+    file: str
+    define: str
 
 
 def ask(*command: str) -> Any:
@@ -28,14 +33,17 @@ def ask(*command: str) -> Any:
     return json.loads(done.stdout)
 
 
-def time_pair(vkrun: str, pair: dict[str, str], flags: list[str]) -> Any:
-    """Checks the two kernels of a pair, and times them in turn."""
-    variants = [f"--flags=-D {pair[side]}" for side in SIDES]
-    return ask(vkrun, "bench", str(HERE / pair["file"]), *variants, "--compare", "--rounds=1", "--time=100ms", *flags)
+def check_and_profile(vkrun: str, kernel: Kernel, device: list[str], sizes: list[str]) -> Any:
+    source = [str(HERE / kernel.file), "-D", kernel.define]
+    ask(vkrun, *source, "--rounds=1", *device)
+    return ask(vkrun, "profile", *source, *sizes)["kernels"][0]
 
 
-def profile_pair(vkrun: str, pair: dict[str, str], flags: list[str]) -> list[Any]:
-    return [ask(vkrun, "profile", str(HERE / pair["file"]), "-D", pair[side], *flags)["kernels"][0] for side in SIDES]
+def time_in_turn(vkrun: str, kernels: list[Kernel], device: list[str]) -> Any:
+    """Times the kernels of one file."""
+    variants = [f"--flags=-D {kernel.define}" for kernel in kernels]
+    timing = ["--compare", "--check=off", "--time=100ms"]
+    return ask(vkrun, "bench", str(HERE / kernels[0].file), *variants, *timing, *device)
 
 
 def figures(kernel: Any) -> list[int]:
@@ -56,25 +64,34 @@ def main() -> int:
     device = ["--device", options.device] if options.device else []
 
     with (HERE / "pairs.tsv").open(newline="") as file:
-        pairs = list(csv.DictReader(file, delimiter="\t"))
-    timings = [time_pair(options.vkrun, pair, device) for pair in pairs]
-    small = ["--quick"] if timings[0]["device"]["software"] else []  # the sizes that bench took
+        pairs = {
+            row["pair"]: (Kernel(row["file"], row["better"]), Kernel(row["file"], row["worse"]))
+            for row in csv.DictReader(file, delimiter="\t")
+        }
+    kernels = sorted({kernel for pair in pairs.values() for kernel in pair})
+    timings: dict[Kernel, Any] = {}
+    for _, group in groupby(kernels, lambda kernel: kernel.file):
+        variants = list(group)
+        timed = time_in_turn(options.vkrun, variants, device)
+        timings.update(zip(variants, timed["results"], strict=True))
+    sizes = ["--quick"] if timed["device"]["software"] else []  # those that bench took
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        profiles = list(pool.map(lambda pair: profile_pair(options.vkrun, pair, small), pairs))
+        profiles = {kernel: pool.submit(check_and_profile, options.vkrun, kernel, device, sizes) for kernel in kernels}
+
     print("| Pair | Instructions | Sectors | Passes | Waits | Cost | Time, µs | Time | Agrees |")
     print("|---" * 9 + "|")
     agreed = 0
-    for pair, timed, kernels in zip(pairs, timings, profiles, strict=True):
-        times = timed["results"]
-        cost, ratio = kernels[1]["cost"] / kernels[0]["cost"], times[1]["ratio"]
-        agrees = cost > 1 and ratio["low"] > 1
+    for name, pair in pairs.items():
+        counts, times = [profiles[kernel].result() for kernel in pair], [timings[kernel] for kernel in pair]
+        cost = counts[1]["cost"] / counts[0]["cost"]
+        agrees = cost > 1 and times[1]["low_s"] > times[0]["high_s"]
         agreed += agrees
         cells = [
-            pair["pair"],
-            *(f"{a:,}" if a == b else f"{a:,} → {b:,}" for a, b in zip(*map(figures, kernels), strict=True)),
+            name,
+            *(f"{a:,}" if a == b else f"{a:,} → {b:,}" for a, b in zip(*map(figures, counts), strict=True)),
             f"{cost:.2f}x",
             " → ".join(f"{time['median_s'] * 1e6:.1f}" for time in times),
-            f"{ratio['median']:.2f}x",
+            f"{times[1]['median_s'] / times[0]['median_s']:.2f}x",
             "yes" if agrees else "no",
         ]
         print("| " + " | ".join(cells) + " |")

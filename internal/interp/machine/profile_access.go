@@ -226,12 +226,8 @@ func (q *requestRoom) countSectors(sectorBytes int) {
 // a warp for 64-bit accesses, and a quarter for 128-bit ones. Only the lanes of one phase can conflict.
 func (q *requestRoom) countPasses(banks int, load bool) {
 	q.Phase = max(banks*BankBytes/max(q.Width, BankBytes), 1)
-	if load && q.Width > BankBytes {
-		if !slices.ContainsFunc(q.Addresses, func(at int64) bool { return at != q.Addresses[0] }) {
-			q.Phase = maxProfiledLanes
-		} else if q.sharedInPairs(1) || q.sharedInPairs(2) {
-			q.Phase *= 2
-		}
+	if load && q.Width > BankBytes && (q.sharedInPairs(1) || q.sharedInPairs(2)) {
+		q.Phase *= 2
 	}
 	q.Transactions, q.Ideal, q.depths = 0, 0, slices.Grow(q.depths[:0], banks)[:banks]
 	for from := 0; from < len(q.Lanes); {

@@ -113,7 +113,7 @@ func TestSectorsAndPasses(t *testing.T) {
 		{4, "i", 16, 16, 4, 4},                             // each quarter fills the banks
 		{4, "i * 8", 32, 16, 32, 4},                        // all in the banks 0 to 3
 		{4, "i * 9", 32, 16, 4, 4},                         // padded by one vector
-		{4, "i floordiv 32", 1, 1, 1, 1},                   // one vector, broadcast
+		{4, "i floordiv 32", 1, 1, 2, 2},                   // one vector, broadcast to each half
 		{4, "(i mod 8) * 4 + i floordiv 8", 16, 16, 16, 4}, // even over the subgroup, but a quarter is in two groups of four banks
 	} {
 		t.Run(fmt.Sprint(c.words, " words at ", c.index), func(t *testing.T) {
