@@ -4,9 +4,10 @@
 // the keys BK at a time, so the scores never reach a buffer. The softmax runs online:
 // each invocation keeps one query's largest score and sum of weights so far, and the
 // output is scaled down whenever the largest grows. A cooperative matrix (a tensor core
-// fragment) has an opaque layout, so scores and weights pass through workgroup memory.
+// fragment) has an opaque layout, so scores and weights pass through workgroup memory;
+// where vkrun has probed the device's layout, it keeps them in registers.
 //
-// vkrun: -D HEADS=64 -D SEQ=4096 -D D=64 -D BLOCK=128 -D BK=16
+// vkrun: -D HEADS=64 -D SEQ=4096 -D D=64 -D BLOCK=128 -D BK=32
 // vkrun: --small HEADS=2 --small SEQ=128 --small BLOCK=32
 // vkrun: --grid ${SEQ / BLOCK}x${HEADS} --block ${BLOCK} --subgroup-size 32 -D STEPS=${BK * D / 8 / BLOCK}
 // vkrun: --require 'SEQ % BLOCK == 0 && SEQ % BK == 0'
@@ -116,7 +117,7 @@ module attributes {gpu.container_module} {
         %drop = arith.subf %max, %new_max : f32
         %factor = math.exp2 %drop : f32
         memref.store %factor, %factors[%id] : !factors
-        %added = vector.reduction <add>, %e : !row into f32
+        %added = vector.reduction <add>, %e fastmath<reassoc> : !row into f32
         %new_sum = math.fma %sum, %factor, %added : f32
         func.call @stage(%next_keys, %keys) : (!next, !slice) -> ()
         func.call @stage(%next_values, %values) : (!next, !slice) -> ()

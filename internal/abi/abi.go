@@ -51,6 +51,8 @@ type Kernel struct {
 	// FullSubgroups asks for a pipeline with full subgroups, where the device
 	// can promise them.
 	FullSubgroups bool `json:"full_subgroups,omitempty"`
+	// MatrixLayouts are those that the code relies on. It is wrong on a device that has others.
+	MatrixLayouts []MatrixLayout `json:"matrix_layouts,omitempty"`
 
 	Reshape *Reshape `json:"reshape,omitempty"`
 }

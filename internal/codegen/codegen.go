@@ -84,7 +84,7 @@ func (p *Provider) kernel(op *mlir.Op) (k *kernel, err error) {
 // of a foreign binary. A foreign binary and one for a named target have Vulkan's latitude in fma.
 func (p *Provider) Provide(ctx context.Context, l *exec.Launch) (b Binary, err error) {
 	if k := l.Shader(); k != nil {
-		return b, p.provideShader(l, k)
+		return b, p.provideShader(ctx, l, k)
 	}
 	k, err := p.kernel(l.Entry.Op())
 	if err != nil {

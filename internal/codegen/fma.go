@@ -5,25 +5,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
-	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/exec"
 	"github.com/vkrun/vkrun/internal/mlir"
-	"github.com/vkrun/vkrun/internal/mlirvalue"
 	"github.com/vkrun/vkrun/internal/target"
-	"github.com/vkrun/vkrun/internal/value"
 )
-
-// Probes finds out what a driver does by trying it, once for each device. It is safe for concurrent use.
-type Probes struct {
-	Devices *exec.Devices
-	// fused says, by fmaKey, whether the driver's fma rounds once.
-	fused sync.Map
-}
 
 type fmaKey struct {
 	selector string
@@ -118,17 +107,7 @@ func runFMA(ctx context.Context, d exec.Device, t *mlir.Type, x, y, z float64) (
 	if err != nil {
 		return math.NaN(), err
 	}
-	elem := mlirvalue.Type(t)
-	size := elem.Size()
-	buffer := &value.Buffer{Data: make([]byte, 3*size)}
-	for i, operand := range []float64{x, y, z} {
-		value.Store(buffer.Data[i*size:], size, elem.FromNumber(operand))
-	}
-	arg := value.Value{Type: mlirvalue.Type(kernel.Params()[0].Type), View: &value.View{Buffer: buffer, Elem: elem, Sizes: []int64{3}, Strides: []int64{1}}}
-	_, err = d.Run(ctx, &exec.Launch{
-		Dispatch:  exec.Dispatch{Entry: entry.Of(kernel), Grid: one, Block: one, Args: []value.Value{arg}},
-		Semantics: exec.Semantics{IndexBits: 32},
-		Code:      exec.NewCode(&device.Code{Words: compiled.Words, Kernel: &compiled.ABI.Kernels[0]}),
-	})
-	return elem.Number(value.Load(buffer.Data, size)), err
+	operands := []float64{x, y, z}
+	err = runProbe(ctx, d, kernel, compiled, operands)
+	return operands[0], err
 }

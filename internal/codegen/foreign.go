@@ -75,6 +75,7 @@ func (p *Provider) fit(ctx context.Context, l *exec.Launch, k *kernel) (*device.
 	}
 	if p.Note(notes...); err == nil {
 		code.Name, code.OrderedAtomics = binary.Name, !binary.IsSigned() && p.relaxesAtomics()
+		err = p.checkLayouts(ctx, binary.Name, request.Entry, code.Kernel.SubgroupSize)
 	}
 	return code, err
 }

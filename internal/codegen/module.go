@@ -133,5 +133,6 @@ func standaloneOptions(ctx context.Context, s *spec.Spec, probes *Probes) (optio
 	if options.Target = info.Target; info.Target == nil {
 		return options, diag.Errorf(diag.Pos{}, diag.Input, "--target device needs a device that takes SPIR-V, and %s takes none", info.Name)
 	}
+	options.MatrixLayout = probes.matrixLayouts(ctx, s.Selector())
 	return options, nil
 }

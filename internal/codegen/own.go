@@ -99,6 +99,9 @@ func (p *Provider) compile(ctx context.Context, l *exec.Launch, v variant) (*exe
 			return nil, err
 		}
 	}
+	if !p.Spec.NamedTarget() {
+		options.MatrixLayout = p.Probes.matrixLayouts(ctx, p.Spec.Selector())
+	}
 	// A launch that -O2 reshapes may fit although the one as written does not.
 	options.SplitGrid = v.Split || options.Level != compile.O2 && !bind.Fits(v.Grid, p.Device)
 	result, err := compile.Kernel(ctx, l.Entry.Op(), options)

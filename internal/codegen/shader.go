@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
@@ -11,7 +12,7 @@ import (
 )
 
 // provideShader gives a shader's launch its own binary, if the device has all that it needs.
-func (p *Provider) provideShader(l *exec.Launch, k *shader.Kernel) (err error) {
+func (p *Provider) provideShader(ctx context.Context, l *exec.Launch, k *shader.Kernel) (err error) {
 	l.Semantics = exec.Semantics{IndexBits: 64, SubgroupSize: p.Spec.SubgroupSize, ExactFMA: k.Module.OpenCL}
 	switch {
 	case p.Device.API == device.Reference:
@@ -24,7 +25,7 @@ func (p *Provider) provideShader(l *exec.Launch, k *shader.Kernel) (err error) {
 		}
 	}
 	l.Code, l.SubgroupSize = p.shader, cmp.Or(p.Spec.SubgroupSize, p.Device.Target.Subgroup.Size)
-	return nil
+	return p.checkLayouts(ctx, k.Name, k.Point, l.SubgroupSize)
 }
 
 // ShaderCode returns the binary of a shader, or what the device lacks for it.

@@ -123,6 +123,8 @@ type unit struct {
 	// openSizes is that of lower.Result.
 	openSizes []memory.OpenSize
 	notes     []*diag.Diagnostic
+	// matrixLayouts are those that the kernel relies on.
+	matrixLayouts []abi.MatrixLayout
 	// plain is set for a plain build.
 	plain *instrument.Build
 }

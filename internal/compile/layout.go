@@ -33,6 +33,7 @@ func assignABI(u *unit) (spirv.Entry, abi.Kernel, error) {
 		abi:     abi.Kernel{Entry: k.Name, Block: k.Block, IndexBits: u.indexBits, Args: []abi.Arg{}, SubgroupSize: k.SubgroupSize},
 		buffers: map[int]*core.Memory{},
 	}
+	l.entry.MatrixLayouts, l.abi.MatrixLayouts = u.matrixLayouts, u.matrixLayouts
 	for _, m := range k.Memories {
 		if m.Space == core.Buffer && m.Arg >= 0 {
 			l.buffers[m.Arg] = m

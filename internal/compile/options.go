@@ -41,6 +41,9 @@ type Options struct {
 	// FusedFMA has the widths of float for which the driver's fma rounds once; math.fma
 	// is emulated for the others. If it is nil, math.fma is always the driver's.
 	FusedFMA map[int]bool
+	// MatrixLayout, unless nil, returns the Lanes of a valid abi.MatrixLayout that the device
+	// has in subgroups of a size, or nil. The ABI lists those that the binary relies on.
+	MatrixLayout func(t abi.MatrixType, subgroup int) ([][]int, error)
 	// SubgroupSize is the size that the kernel is to see; zero means the target's.
 	SubgroupSize int
 

@@ -58,6 +58,7 @@ var passes = []pass{
 	// After the optimizer, which may leave no f64.
 	{name: "report-f64", run: reportFloat64},
 	{name: "collectives", run: legalizeCollectives},
+	{name: "forward-matrices", run: forwardMatrices, optional: true, only: ordinaryBuild},
 	// By now a matrix is stored by scalars, or by a subgroup of the hardware's.
 	{name: "mark-stores", run: markStores, only: plainBuild},
 	// Memory legalization proves alignment, which is easier on simplified indices.

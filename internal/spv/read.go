@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/vkrun/vkrun/internal/abi"
 )
 
 // Module is a binary that has been decoded and checked, with its interface.
@@ -40,6 +42,8 @@ type EntryPoint struct {
 	// Params are an OpenCL kernel's parameters.
 	Params      []Param
 	SharedBytes int64
+	// MatrixLayouts are those that it states it relies on.
+	MatrixLayouts []abi.MatrixLayout
 }
 
 // Binding is one variable that stands for a buffer.
@@ -128,6 +132,9 @@ func Read(data []byte) (*Module, error) {
 	}
 	if len(m.EntryPoints) == 0 {
 		return nil, none
+	}
+	if err := m.readLayouts(); err != nil {
+		return nil, err
 	}
 	var all EntryPoint
 	for _, inst := range d.Instructions {

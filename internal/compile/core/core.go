@@ -164,6 +164,7 @@ const (
 	// Native marks a float op that stands for the driver's own instruction, with
 	// only the guarantees of the target's specification. Without it an op means
 	// exactly what MLIR's does, and math expansion has yet to rewrite it.
+	// A MatrixExtract or MatrixInsert has it if its position is a constant of a layout that the ABI states.
 	Native
 	// ColumnMajor transposes a MatrixLoad or MatrixStore.
 	ColumnMajor

@@ -83,10 +83,12 @@ func (t Type) Signed(bits uint64) int64 {
 
 var useNames = []string{UseA: "A", UseB: "B", UseAccumulator: "C"}
 
+func (u MatrixUse) String() string { return useNames[u] }
+
 func (t Type) String() string {
 	switch {
 	case t.IsMatrix():
-		return fmt.Sprintf("matrix<%dx%dx%s, %s>", t.Rows, t.Cols, t.Elem(), useNames[t.Use])
+		return fmt.Sprintf("matrix<%dx%dx%s, %s>", t.Rows, t.Cols, t.Elem(), t.Use)
 	case t.isIndex:
 		return "index"
 	case t.Small() != nil:

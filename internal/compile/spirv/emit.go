@@ -29,6 +29,8 @@ type Entry struct {
 	Places []Place
 	// PairHalves asks for f16 arithmetic in vectors of two, in the Vulkan flavour.
 	PairHalves bool
+	// MatrixLayouts are those that the kernel relies on, which the binary is to state.
+	MatrixLayouts []abi.MatrixLayout
 }
 
 // Place is where a parameter is passed.
@@ -60,6 +62,9 @@ func Emit(t *target.Target, workarounds workaround.Set, addressBits int, lines b
 	for _, entry := range entries {
 		if emitFunction(m, entry); m.err != nil {
 			return nil, m.err
+		}
+		for _, layout := range entry.MatrixLayouts {
+			m.layouts.add(spv.OpSourceExtension, spv.StateLayout(entry.Kernel.Name, layout)...)
 		}
 	}
 	return m.finish()
@@ -112,7 +117,7 @@ type module struct {
 	interned    map[internKey]id
 	signatures  map[string]id
 
-	modes, names, decorations, declarations, functions section
+	modes, layouts, names, decorations, declarations, functions section
 }
 
 func newModule(t *target.Target, workarounds workaround.Set, addressBits int) *module {
@@ -213,6 +218,6 @@ func (m *module) finish() (*Binary, error) {
 		}
 		out.add(spv.OpEntryPoint, operands...)
 	}
-	b.Words = slices.Concat(out, m.modes, sources, m.names, m.decorations, m.declarations, m.functions)
+	b.Words = slices.Concat(out, m.modes, sources, m.layouts, m.names, m.decorations, m.declarations, m.functions)
 	return b, nil
 }

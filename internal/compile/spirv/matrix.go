@@ -29,6 +29,12 @@ func (f *function) matrix(op *core.Op) id {
 	case core.MatrixMap:
 		return f.mapMatrices(op)
 	}
+	if position, _ := op.Args[1].Const(); op.Flags.Has(core.Native) {
+		if op.Code == core.MatrixExtract {
+			return f.emit(spv.OpCompositeExtract, f.typ(t), f.value(op.Args[0]), uint32(position))
+		}
+		return f.emit(spv.OpCompositeInsert, f.typ(t), f.value(op.Args[2]), f.value(op.Args[0]), uint32(position))
+	}
 	held := f.hold(op.Args[0])
 	pointer := f.matrixElement(held, op.Args[0].Type, f.value(op.Args[1]))
 	if op.Code == core.MatrixExtract {

@@ -70,7 +70,7 @@ func evalExtract(t *translator) {
 	regs := t.arg(0)
 	first, count, matrix := t.partAt(t.argType(0), t.args[1:])
 	if t.result(regs[first:][:count:count]...); matrix != nil {
-		t.result(t.MatrixExtract(matrixOf(matrix, t.bound.regs), t.Constant(int64(t.args[len(t.args)-1]))))
+		t.result(t.matrixElement(matrix, t.bound.regs, t.args[len(t.args)-1]))
 	}
 }
 
@@ -78,7 +78,7 @@ func evalInsert(t *translator) {
 	regs := slices.Clone(t.arg(1))
 	first, count, matrix := t.partAt(t.argType(1), t.args[2:])
 	if part := regs[first:][:count]; matrix != nil {
-		copy(part, t.MatrixInsert(matrixOf(matrix, part), t.Constant(int64(t.args[len(t.args)-1])), t.scalar(0)))
+		copy(part, t.withMatrixElement(matrix, part, t.args[len(t.args)-1], t.scalar(0)))
 	} else {
 		copy(part, t.sized(0, count))
 	}

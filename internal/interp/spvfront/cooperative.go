@@ -1,6 +1,8 @@
 package spvfront
 
 import (
+	"fmt"
+
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/value"
@@ -30,6 +32,45 @@ func (t *translator) cooperativeType(y *typ, w []uint32) {
 	y.rows, y.columns = int(rows), int(columns)
 	y.repeat(t.scalarAt(w[0]), int64(t.MatrixSize(y.rows*y.columns)))
 	y.scalar = y.elem.scalar
+	use, _ := t.module.Integer(w[4])
+	element := fmt.Sprint(map[bool]string{false: "i", true: "f"}[y.scalar.IsFloat()], y.scalar.Bits)
+	for _, layout := range t.launch.Entry.MatrixLayouts {
+		if layout.Use != matrixUses[use] || layout.Rows != y.rows || layout.Columns != y.columns || layout.Element != element {
+			continue
+		}
+		if y.shares = layout.Lanes; len(y.shares) != t.SubgroupSize() {
+			t.Refuse("%s relies on how %d lanes share a matrix, and a subgroup has %d", t.launch.Name, len(y.shares), t.SubgroupSize())
+		}
+	}
+}
+
+// matrixUses names the values of Cooperative Matrix Use as a stated layout does.
+var matrixUses = map[int64]string{0: "A", 1: "B", 2: "C"}
+
+// heldAt returns the element that each lane holds at a position of its share, or nil if the binary does not state that.
+func (y *typ) heldAt(position uint32) []int {
+	if y.shares == nil || int64(position) >= y.count {
+		return nil
+	}
+	elements := make([]int, len(y.shares))
+	for lane, share := range y.shares {
+		elements[lane] = share[position]
+	}
+	return elements
+}
+
+func (t *translator) matrixElement(y *typ, regs []reg, position uint32) reg {
+	if elements := y.heldAt(position); elements != nil {
+		return t.MatrixElements(matrixOf(y, regs), elements)
+	}
+	return t.MatrixExtract(matrixOf(y, regs), t.Constant(int64(position)))
+}
+
+func (t *translator) withMatrixElement(y *typ, regs []reg, position uint32, x reg) []reg {
+	if elements := y.heldAt(position); elements != nil {
+		return t.SetMatrixElements(matrixOf(y, regs), elements, x)
+	}
+	return t.MatrixInsert(matrixOf(y, regs), t.Constant(int64(position)), x)
 }
 
 func matrixOf(y *typ, regs []reg) machine.Matrix {

@@ -25,6 +25,8 @@ type typ struct {
 	elem          *typ
 	count, stride int64
 	members       []member
+	// shares has the elements that each lane holds of a cooperative matrix, if the binary states them.
+	shares [][]int
 	// rows and columns are those of a cooperative matrix.
 	rows, columns int
 	// class and pointee are those of a pointer.

@@ -63,6 +63,9 @@ func (r *runner) build(ctx context.Context, p *pipeline, binary *foreign.Binary)
 	if err := binary.CheckSupport(entry, entry.Block, r.target); err != nil {
 		return nil, unsupported(p.shader.name.pos, "%s", diag.From(err, diag.Device).Message)
 	}
+	if len(entry.MatrixLayouts) > 0 && !r.info.Simulated {
+		return nil, unsupported(p.shader.name.pos, "%s relies on one device's matrix layouts, which a script cannot ask for", binary.Name)
+	}
 	size, err := r.subgroupSize(p.subgroups, binary.UsesSubgroups())
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func (l *legalizer) reduceActive(b *core.Builder, r reduction, v *core.Value, si
 		lane := l.id(b, core.LaneID, l.hardware)
 		lanes, active = cluster(lane), l.activeInHardware(b, lane)
 		for _, source := range lanes {
-			values = append(values, hardwareShuffle(b, core.Shuffle, v, source))
+			values = append(values, HardwareShuffle(b, core.Shuffle, v, source))
 		}
 	} else {
 		lane := l.id(b, core.LaneID, l.size)

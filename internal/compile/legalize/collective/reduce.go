@@ -90,11 +90,11 @@ func (l *legalizer) reduceInHardware(b *core.Builder, r reduction, v *core.Value
 		var other *core.Value
 		exists := b.Bool(true)
 		if n%(2*step) == 0 {
-			other = hardwareShuffle(b, core.ShuffleXor, v, b.Int(core.I32, int64(step)))
+			other = HardwareShuffle(b, core.ShuffleXor, v, b.Int(core.I32, int64(step)))
 		} else {
 			// The other half may be partial or empty. If it is not empty, its first lane has its result.
 			source := b.BinaryInt(core.And, b.BinaryInt(core.Xor, b.LinearID(), int64(step)), ^int64(step-stride))
-			other = hardwareShuffle(b, core.Shuffle, v, b.BinaryInt(core.And, source, int64(l.hardware-1)))
+			other = HardwareShuffle(b, core.Shuffle, v, b.BinaryInt(core.And, source, int64(l.hardware-1)))
 			exists = l.exists(b, source, 2*step)
 		}
 		if r.region != nil {

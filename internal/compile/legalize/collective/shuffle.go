@@ -8,7 +8,7 @@ import (
 // shuffle builds a Shuffle or a ShuffleXor of any type within the kernel's subgroup.
 func (l *legalizer) shuffle(b *core.Builder, code core.Code, v, operand *core.Value) *core.Value {
 	if l.size == 0 {
-		return hardwareShuffle(b, code, v, operand)
+		return HardwareShuffle(b, code, v, operand)
 	}
 	operand = b.BinaryInt(core.And, operand, int64(l.size-1))
 	mask, isConst := operand.Const()
@@ -18,7 +18,7 @@ func (l *legalizer) shuffle(b *core.Builder, code core.Code, v, operand *core.Va
 			first := b.BinaryInt(core.And, b.ID(core.LaneID, 0), int64(-l.size))
 			operand = b.Binary(core.Or, first, operand)
 		}
-		return hardwareShuffle(b, code, v, operand)
+		return HardwareShuffle(b, code, v, operand)
 	}
 	self := b.LinearID()
 	source := b.Binary(core.Xor, self, operand)
@@ -32,7 +32,8 @@ func (l *legalizer) shuffles() bool {
 	return l.hardware != 1 && l.target.Has(target.GroupNonUniformShuffle)
 }
 
-func hardwareShuffle(b *core.Builder, code core.Code, v, operand *core.Value) *core.Value {
+// HardwareShuffle builds a Shuffle or a ShuffleXor of any type within a subgroup of the hardware's.
+func HardwareShuffle(b *core.Builder, code core.Code, v, operand *core.Value) *core.Value {
 	var moved []*core.Value
 	for _, word := range toWords(b, v) {
 		moved = append(moved, b.Emit(code, word.Type, word, operand))

@@ -83,3 +83,10 @@ func (u *uniformity) pair(from, to []*core.Value) {
 
 // isUniform reports whether all invocations that compute v together agree on it.
 func (u *uniformity) isUniform(v *core.Value) bool { return !u.varying[v.ID] }
+
+// UniformInSubgroups returns a test of whether all lanes of a subgroup agree on a value.
+// Of the values that are made later, it knows that only of constants.
+func UniformInSubgroups(k *core.Kernel) func(*core.Value) bool {
+	u := analyzeUniformity(k, k.SubgroupSize)
+	return func(v *core.Value) bool { return v.IsConst() || v.ID < len(u.varying) && u.isUniform(v) }
+}

@@ -65,8 +65,10 @@ func (f *safeHalfFinder) block(block *core.Block, inLoop bool) {
 // isSafe reports whether an op's ith result is safe to widen.
 func (f *safeHalfFinder) isSafe(op *core.Op, i int) bool {
 	switch op.Code {
-	case core.ReadParam, core.FAdd, core.FSub, core.FMul, core.Fma, core.MatrixExtract:
+	case core.ReadParam, core.FAdd, core.FSub, core.FMul, core.Fma:
 		return true
+	case core.MatrixExtract: // a forwarded one stands for a load of what was stored
+		return !op.Flags.Has(core.Native) || op.Args[0].From(core.MatrixMulAdd) != nil
 	case core.Load:
 		return !f.written[op.Mem] && (!op.Mem.Aliased || !f.aliasedWritten)
 	case core.Bitcast, core.Trunc, core.Split:
