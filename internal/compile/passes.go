@@ -74,6 +74,7 @@ var passes = []pass{
 	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.arithmeticTarget(), u.workarounds) }},
 	{name: "soft-f64", run: simple(numeric.EmulateFloat64)},
 	{name: "expand-f64", run: simple(numeric.ExpandFloat64), needs: workaround.Of(workaround.ExpandFloat64)},
+	{name: "guard-functions", run: targeted(numeric.GuardFunctions)},
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Before the integer passes, since it unpacks elements with integers of any width.
 	{name: "memory", run: func(u *unit) error { return memory.Legalize(u.kernel, u.target, u.workarounds) }},

@@ -111,6 +111,8 @@ func (t trial) blame(ctx context.Context) verdict.Blame {
 	switch {
 	case t.launch.Shader() != nil && t.want.Checked < t.want.Workgroups:
 		return "" // a workgroup outside the sample may race with one inside
+	case t.launch.Shader() != nil && t.report.Device.Simulated:
+		return verdict.BlameKernel // it relies on what the worst device does not do
 	case t.launch.Shader() != nil:
 		return verdict.BlameDriver
 	case t.report.Device.Simulated:

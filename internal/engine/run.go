@@ -236,7 +236,7 @@ func (r *run) load(ctx context.Context) error {
 }
 
 func (r *run) openDevice(ctx context.Context) error {
-	if sim.Selects(r.spec.Selector()) && r.binaries.WantsOpenCL() {
+	if sim.Selects(r.spec.Selector()) && !sim.IsWorst(r.spec.Selector()) && r.binaries.WantsOpenCL() {
 		r.spec.Device = spec.Some(sim.OpenCLSelector)
 	}
 	info, err := r.session.Info(ctx, device.Options{Selector: r.spec.Selector(), Robust: r.spec.Check.Value == spec.CheckOff || r.spec.Foreign() || r.loaded.IsShader()})

@@ -17,7 +17,7 @@ func (b *Binary) vulkanFeatures() (features []string) {
 			}
 		}
 	}
-	return features
+	return append(features, b.floatControlFeatures()...)
 }
 
 const opReadClock spv.Op = 5056

@@ -65,7 +65,7 @@ var table = []flag{
 	{name: "print", value: "N", group: OutputFlags, usage: "show an argument as the device left it",
 		field: list[Assignment]{func(s *Spec) *[]Assignment { return &s.Prints }, parsePrints, formatPrints}},
 
-	{name: "device", value: "D", group: RunFlags | DeviceFlag, usage: "an index, part of a name, opencl, sim for the SPIR-V interpreter, or cpu for the reference alone (also VKRUN_DEVICE)", literal: true,
+	{name: "device", value: "D", group: RunFlags | DeviceFlag, usage: "an index, part of a name, opencl, sim for the SPIR-V interpreter, sim:worst for it as the worst conforming device, or cpu for the reference alone (also VKRUN_DEVICE)", literal: true,
 		field: optional(func(s *Spec) *Optional[string] { return &s.Device }, anyText)},
 	{name: "needs", value: "CAP,...", group: RunFlags, usage: "refuse a device that lacks these capabilities or features",
 		field: names(func(s *Spec) *[]string { return &s.Needs }, nil)},

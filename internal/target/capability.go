@@ -78,8 +78,10 @@ const (
 
 // Extensions of SPIR-V that no capability stands for.
 const (
-	ExtStorageBufferClass = "SPV_KHR_storage_buffer_storage_class"
-	ExtVariablePointers   = "SPV_KHR_variable_pointers"
+	ExtStorageBufferClass   = "SPV_KHR_storage_buffer_storage_class"
+	ExtVariablePointers     = "SPV_KHR_variable_pointers"
+	ExtSubgroupUniformFlow  = "SPV_KHR_subgroup_uniform_control_flow"
+	ExtMaximalReconvergence = "SPV_KHR_maximal_reconvergence"
 )
 
 var capabilityTable = []capabilityRow{
@@ -164,8 +166,8 @@ var bareExtensions = map[string]string{
 	"VK_KHR_storage_buffer_storage_class": ExtStorageBufferClass,
 	"VK_KHR_shader_non_semantic_info":     "SPV_KHR_non_semantic_info",
 	"VK_AMD_shader_trinary_minmax":        "SPV_AMD_shader_trinary_minmax",
-	"shaderSubgroupUniformControlFlow":    "SPV_KHR_subgroup_uniform_control_flow",
-	"shaderMaximalReconvergence":          "SPV_KHR_maximal_reconvergence",
+	"shaderSubgroupUniformControlFlow":    ExtSubgroupUniformFlow,
+	"shaderMaximalReconvergence":          ExtMaximalReconvergence,
 	"shaderRelaxedExtendedInstruction":    "SPV_KHR_relaxed_extended_instruction",
 	// A binary may name these and use none of their capabilities.
 	"VK_KHR_variable_pointers":     ExtVariablePointers,
@@ -178,7 +180,7 @@ var bareExtensions = map[string]string{
 var bareFeatures = []string{
 	"scalarBlockLayout", "uniformBufferStandardLayout", "workgroupMemoryExplicitLayoutScalarBlockLayout",
 	"shaderZeroInitializeWorkgroupMemory", "maintenance4", "shaderSubgroupRotateClustered",
-	"subgroupSizeControl", "computeFullSubgroups",
+	"subgroupSizeControl", "roundingModeIndependenceAll", "denormBehaviorIndependenceAll",
 	"shaderBufferFloat16Atomics", "shaderBufferFloat32Atomics", "shaderBufferFloat64Atomics",
 	"shaderSharedFloat16Atomics", "shaderSharedFloat32Atomics", "shaderSharedFloat64Atomics",
 }
@@ -206,7 +208,8 @@ const (
 // impliedFeatures are the features that no capability stands for and that a
 // target is taken to have unless it is a Vulkan device.
 var impliedFeatures = []string{
-	"shaderSubgroupExtendedTypes", "roundingModeIndependenceAll", "denormBehaviorIndependenceAll", FastUnsignedDot, FastSignedDot, FastMixedDot,
+	"shaderSubgroupExtendedTypes", "computeFullSubgroups", "roundingModeIndependence32BitOnly", "denormBehaviorIndependence32BitOnly",
+	FastUnsignedDot, FastSignedDot, FastMixedDot,
 }
 
 func (c Capability) row() (capabilityRow, bool) {

@@ -47,6 +47,7 @@ func namedVulkan(name string, minor int) *Target {
 	if minor >= 3 {
 		t.add(VulkanMemoryModel, VulkanMemoryModelDeviceScope, CooperativeMatrixKHR, DotProduct, DotProductInput4x8BitPacked)
 		t.Matrices = []Matrix{{16, 16, 16, "f16", "f16", "f16", "f16"}, {16, 16, 16, "f16", "f16", "f32", "f32"}}
+		t.extensions[ExtSubgroupUniformFlow] = true
 	}
 	if minor >= 4 {
 		t.add(GroupNonUniformRotateKHR)
@@ -103,6 +104,7 @@ func (t *Target) dropTiedControl(control Capability, independence string, for32 
 	f16, f32, f64 := features[0], features[1], features[2]
 	switch {
 	case t.features[independence+"All"]:
+		t.features[independence+"32BitOnly"] = true
 	case t.features[independence+"32BitOnly"]:
 		if t.features[f16] != t.features[f64] {
 			delete(t.features, f16)

@@ -176,7 +176,7 @@ func (t *Target) Lacking(hidden ...Capability) *Target {
 
 // Intersect returns what both t and the device have, under t's name, with the
 // device's limits, subgroups and matrix shapes. It keeps the device's float
-// controls, without which the device may not give the results that MLIR defines.
+// controls and reconvergence, without which the device may not give the results that MLIR defines.
 func (t *Target) Intersect(device *Target) *Target {
 	c := device.Clone()
 	c.Name, c.Version = t.Name, min(t.Version, device.Version)
@@ -184,7 +184,8 @@ func (t *Target) Intersect(device *Target) *Target {
 		extension, _, _ := have.Source()
 		return !t.Has(have) && extension != extFloatControls
 	})
-	maps.DeleteFunc(c.extensions, func(have string, _ bool) bool { return !t.HasExtension(have) && have != extFloatControls })
+	kept := []string{extFloatControls, ExtSubgroupUniformFlow, ExtMaximalReconvergence}
+	maps.DeleteFunc(c.extensions, func(have string, _ bool) bool { return !t.HasExtension(have) && !slices.Contains(kept, have) })
 	c.dropOrphanFeatures()
 	return c
 }

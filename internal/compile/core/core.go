@@ -23,6 +23,10 @@ type Kernel struct {
 	Grid [3]int64
 	// SubgroupSize is the size that the code relies on, or 0 if any will do.
 	SubgroupSize int
+	// FullSubgroups says that code for any size relies on subgroups being filled from their first lane.
+	FullSubgroups bool
+	// Reconvergence is what the code needs to be promised.
+	Reconvergence Reconvergence
 	// PerGroup is not 0 when the launch was reshaped: it is then the number of
 	// invocations of the launch as written that one workgroup stands for.
 	PerGroup int
@@ -36,6 +40,16 @@ type Kernel struct {
 	spare     []Value
 	constants map[constant]*Value
 }
+
+// Reconvergence says where the lanes of a subgroup meet again after a branch or a loop.
+type Reconvergence uint8
+
+// They do if the whole workgroup has come to it, which Vulkan always promises; if the whole subgroup has; or always.
+const (
+	WorkgroupUniform Reconvergence = iota
+	SubgroupUniform
+	Maximal
+)
 
 // Invocations returns the number of invocations in a workgroup.
 func (k *Kernel) Invocations() int { return k.Block[0] * k.Block[1] * k.Block[2] }

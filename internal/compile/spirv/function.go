@@ -1,12 +1,9 @@
 package spirv
 
 import (
-	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/target"
@@ -92,47 +89,6 @@ func emitFunction(m *module, entry Entry) {
 
 func (f *function) standAtKernel() {
 	f.pos, f.origin = f.Kernel.Pos, "@"+f.Kernel.Name
-}
-
-// declareModes gives the workgroup size, and holds the driver to IEEE 754 as far
-// as the target can promise it.
-func (f *function) declareModes() {
-	mode := func(operands ...uint32) {
-		f.modes.add(spv.OpExecutionMode, append([]uint32{f.entry.function}, operands...)...)
-	}
-	block := f.Kernel.Block
-	mode(spv.ExecutionModeLocalSize, uint32(block[0]), uint32(block[1]), uint32(block[2]))
-	if f.openCL {
-		mode(spv.ExecutionModeContractionOff)
-		return
-	}
-	rounded := []uint8{16, 32, 64}
-	if f.workarounds.Has(workaround.DefaultRounding) {
-		rounded = rounded[:1]
-	}
-	for _, control := range []struct {
-		capability   target.Capability
-		mode         uint32
-		widths       []uint8
-		independence string // the feature without which a width cannot be set alone
-	}{
-		{target.SignedZeroInfNanPreserve, spv.ExecutionModeSignedZeroInfNanPreserve, []uint8{16, 32, 64}, ""},
-		{target.RoundingModeRTE, spv.ExecutionModeRoundingModeRTE, rounded, "roundingModeIndependenceAll"},
-		// Subnormal f32 values slow down division and the transcendentals.
-		{target.DenormPreserve, spv.ExecutionModeDenormPreserve, []uint8{16, 64}, "denormBehaviorIndependenceAll"},
-	} {
-		feature := func(width uint8) string { return fmt.Sprintf("shader%sFloat%d", control.capability, width) }
-		set := slices.DeleteFunc(control.widths, func(width uint8) bool { return !f.target.HasFeature(feature(width)) })
-		used := slices.DeleteFunc(slices.Clone(set), func(width uint8) bool { return !f.floatWidths[width] })
-		if len(used) > 0 && control.independence != "" && !f.target.HasFeature(control.independence) {
-			used = set
-		}
-		for _, width := range used {
-			f.require(control.capability)
-			f.requireFeature(feature(width))
-			mode(control.mode, uint32(width))
-		}
-	}
 }
 
 // emit adds an instruction that has a result.

@@ -47,11 +47,15 @@ func (d *simDevice) dispatch(ctx context.Context, outcome *device.Outcome, s dev
 		l.Addressed = append(l.Addressed, make([]*value.Buffer, max(number+1-len(l.Addressed), 0))...)
 		l.Addressed[number] = buffers.of(b, "")
 	}
-	result, err := spvfront.Run(ctx, l, spvfront.Options{
+	options := spvfront.Options{
 		SubgroupSize: cmp.Or(k.SubgroupSize, checks.SubgroupSize, d.info.Target.Subgroup.Size), ExactFMA: checks.Variant == 0 || checks.FusedFMA,
 		Budget: checks.Budget, Seed: checks.Seed, Only: checks.Only, MaxWork: checks.MaxWork, Variant: checks.Variant, Allowed: checks.Allowed,
 		Generated: checks.Generated, Profile: checks.Profile, Reserve: memlimit.Reserve,
-	})
+	}
+	if w, ok := parseWorst(d.info.Selector); ok && !p.binary.Module.OpenCL {
+		w.apply(&l, &options, k)
+	}
+	result, err := spvfront.Run(ctx, l, options)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/spvfront"
@@ -26,7 +27,7 @@ const (
 
 // Selects reports whether a selector names this device.
 func Selects(selector string) bool {
-	return strings.EqualFold(selector, Selector) || strings.EqualFold(selector, OpenCLSelector)
+	return strings.EqualFold(selector, Selector) || strings.EqualFold(selector, OpenCLSelector) || IsWorst(selector)
 }
 
 // Describe returns what a selector stands for.
@@ -41,16 +42,23 @@ func Describe(selector string) device.Info {
 		info.Target = target.OpenCLDevice(name, target.V1_6, target.Float16, target.Float64, target.Int64Atomics, target.Groups, target.GroupNonUniformVote,
 			target.GroupNonUniformArithmetic, target.GroupNonUniformBallot, target.GroupNonUniformShuffle, target.GroupNonUniformShuffleRelative, target.GroupNonUniformClustered)
 	} else {
-		lacked := []string{"subgroupPartitioned", "VK_AMD_shader_trinary_minmax"}
-		info.Target = target.VulkanDevice(name, 4, slices.DeleteFunc(target.AllVulkanFeatures(), func(f string) bool { return slices.Contains(lacked, f) }))
+		info.Target = target.VulkanDevice(name, 4, vulkanFeatures())
 		info.Target.Subgroup = target.Subgroup{Min: 1, Max: 128}
 		for _, types := range [][2]string{{"f16", "f16"}, {"f16", "f32"}, {"s8", "s32"}, {"u8", "u32"}} {
 			info.Target.Matrices = append(info.Target.Matrices, target.Matrix{M: 16, N: 16, K: 16, A: types[0], B: types[0], C: types[1], Result: types[1]})
 		}
 	}
-	info.Target.Subgroup.Size = 32
+	info.Target.Subgroup.Size, info.Target.Driver = 32, target.Driver{Name: workaround.Interpreter, Device: name}
 	info.Target.Limits = target.Limits{Block: [3]int{1024, 1024, 1024}, Invocations: 1024, SharedBytes: 64 << 10, PushBytes: 256}
+	if w, ok := parseWorst(selector); ok {
+		return w.describe(info, vulkanFeatures())
+	}
 	return info
+}
+
+func vulkanFeatures() []string {
+	lacked := []string{"subgroupPartitioned", "VK_AMD_shader_trinary_minmax"}
+	return slices.DeleteFunc(target.AllVulkanFeatures(), func(f string) bool { return slices.Contains(lacked, f) })
 }
 
 // Open returns the device of a selector.

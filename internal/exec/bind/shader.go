@@ -41,7 +41,7 @@ func (p *Plan) addressSteps(buffers []device.Buffer) (steps []device.Step) {
 }
 
 func (p *Plan) dispatchShader(pipeline device.Pipeline, buffers []device.Buffer) device.Dispatch {
-	d := device.Dispatch{Pipeline: pipeline, Grid: p.grid, Push: p.call.Push(func(i int) uint64 { return buffers[i].Address() })}
+	d := device.Dispatch{Pipeline: pipeline, Grid: p.grid, Checks: p.Checks, Push: p.call.Push(func(i int) uint64 { return buffers[i].Address() })}
 	for i, b := range p.call.Buffers {
 		if b.Addressed {
 			d.Addressed = append(d.Addressed, buffers[i])

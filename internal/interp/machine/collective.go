@@ -44,18 +44,6 @@ const (
 	wholeSubgroup  = "lanes of the subgroup"
 )
 
-// subgroups calls visit for each subgroup with active lanes. It spans the lanes from first to end.
-func (w *worker) subgroups(ls lanes, visit func(members lanes, first, end int)) {
-	size := w.launch.subgroup
-	for len(ls) > 0 {
-		first := int(ls[0]) / size * size
-		end := min(first+size, len(w.all))
-		n, _ := slices.BinarySearch(ls, uint16(end))
-		visit(ls[:n], first, end)
-		ls = ls[n:]
-	}
-}
-
 // Barrier emits a workgroup barrier, which orders the accesses to some memories, and to those of a ReleaseFence before it.
 func (b *Builder) Barrier(fence Fence) {
 	b.emitMeeting(0, func(w *worker, _ lanes) {

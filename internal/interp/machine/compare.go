@@ -87,7 +87,7 @@ func (b *Builder) CompareFloats(holds Relation, flags FastMath, typ *value.Type,
 	b.emit(8, func(w *worker, ls lanes) {
 		d, a, b := w.reg(result), w.reg(x), w.reg(y)
 		w.inherit(d, ls, a, b)
-		if f == single && !a.inexact && !b.inexact && fastCompare(d.bits, a.bits, b.bits, ls, holds) {
+		if f == single && flags.Loss == (Loss{}) && !a.inexact && !b.inexact && fastCompare(d.bits, a.bits, b.bits, ls, holds) {
 			return
 		}
 		ea, eb := w.errsOf(a), w.errsOf(b)
@@ -99,8 +99,8 @@ func (b *Builder) CompareFloats(holds Relation, flags FastMath, typ *value.Type,
 			if onDevice && q.e > eb[l] && !constantY {
 				b.needErrs()[l] = q.e
 			}
-			actual := relate(p.v, q.v)
-			d.bits[l] = boolean(actual&holds != 0)
+			actual := relate(flags.Loss.flush(f, p).v, flags.Loss.flush(f, q).v)
+			d.bits[l] = boolean(actual&holds != 0 != (flags.Loss.spoils(p.v) || flags.Loss.spoils(q.v)))
 			if flags.excludes(p.v) || flags.excludes(q.v) {
 				p.e = infinite
 			}

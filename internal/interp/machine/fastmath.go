@@ -9,6 +9,7 @@ type FastMath struct {
 	NoNaN, NoInf bool // nothing is promised of such operands or results
 	NoSignedZero bool // a zero may have either sign
 	Approximate  bool // functions may be approximated
+	Loss         Loss
 }
 
 // excludes reports whether the flags promise that x does not occur.
@@ -27,6 +28,10 @@ func (b *Builder) exactFMA(m FastMath) bool {
 
 // withFastMath returns o with the latitude that the flags give.
 func (b *Builder) withFastMath(o *FloatOp, m FastMath, c *choices) *FloatOp {
+	if loss := m.Loss; loss != (Loss{}) {
+		m.Loss = Loss{}
+		return loss.of(b.withFastMath(o, m, c))
+	}
 	if o == FMA && b.exactFMA(m) {
 		o = FusedFMA
 	}

@@ -69,7 +69,7 @@ func (b *Builder) FloatAs(o *FloatOp, flags FastMath, operands, rounded *value.T
 	plainOp := o
 	o = b.withFastMath(o, flags, choices)
 	result, cost, fast := b.temp(), o.cost, o.fast
-	if fast == nil && choices == nil && (plainOp != FMA || !b.exactFMA(flags)) {
+	if fast == nil && choices == nil && flags.Loss == (Loss{}) && (plainOp != FMA || !b.exactFMA(flags)) {
 		if fast = fastWith(plainOp, flags, regrouping); fast != nil {
 			cost = 10
 		}

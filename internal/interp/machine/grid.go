@@ -56,7 +56,15 @@ func (g *grid) groupsIn(batch int64) int64 {
 // identify returns the ids of a lane of a batch.
 func (r *launchRun) identify(batch int64, l uint16) (group, invocation [3]int) {
 	size := int64(r.invocations)
-	return coordinates(batch*r.groupsPerBatch+int64(l)/size, r.Grid), coordinates(int64(l)%size, r.Block)
+	return coordinates(batch*r.groupsPerBatch+int64(l)/size, r.Grid), coordinates(int64(r.invocationIn(int(l)%r.invocations)), r.Block)
+}
+
+// invocationIn returns the linear id of the invocation in a lane of a workgroup.
+func (r *launchRun) invocationIn(lane int) int {
+	if r.options.Lanes != nil {
+		return r.options.Lanes[lane]
+	}
+	return lane
 }
 
 func (r *launchRun) describe(batch int64, l uint16) string {
@@ -102,8 +110,8 @@ func (w *worker) setWorkgroupIDs(groups int64) {
 	}
 }
 
-// invocationID returns a register that holds a function of the linear id within the workgroup.
-func (b *Builder) invocationID(f func(linear int) int) Reg {
+// invocationID returns a register that holds a function of the lane within the workgroup.
+func (b *Builder) invocationID(f func(lane int) int) Reg {
 	size := b.kernel().invocations
 	return b.preset(func(lane int) scalar { return scalar{bits: uint64(f(lane % size))} })
 }
@@ -114,11 +122,11 @@ func (b *Builder) LocalID(axis int) Reg {
 	if block[axis] == 1 {
 		return b.Constant(0)
 	}
-	return b.invocationID(func(linear int) int { return coordinates(int64(linear), block)[axis] })
+	return b.invocationID(func(lane int) int { return coordinates(int64(b.launch.invocationIn(lane)), block)[axis] })
 }
 
 // LocalIndex returns an invocation's linear id within its workgroup.
-func (b *Builder) LocalIndex() Reg { return b.invocationID(func(linear int) int { return linear }) }
+func (b *Builder) LocalIndex() Reg { return b.invocationID(b.kernel().invocationIn) }
 
 // WorkgroupID returns the id of the workgroup along an axis.
 func (b *Builder) WorkgroupID(axis int) Reg {
@@ -137,11 +145,11 @@ func (b *Builder) SubgroupSize() int { return b.kernel().subgroup }
 // LaneID returns an invocation's position within its subgroup.
 func (b *Builder) LaneID() Reg {
 	size := b.SubgroupSize()
-	return b.invocationID(func(linear int) int { return linear % size })
+	return b.invocationID(func(lane int) int { return lane % size })
 }
 
 // SubgroupID returns the position of an invocation's subgroup within the workgroup.
 func (b *Builder) SubgroupID() Reg {
 	size := b.SubgroupSize()
-	return b.invocationID(func(linear int) int { return linear / size })
+	return b.invocationID(func(lane int) int { return lane / size })
 }

@@ -101,6 +101,8 @@ type Options struct {
 	ExactFMA bool
 	// SubgroupSize is the lanes of a subgroup; 0 means 32.
 	SubgroupSize int
+	// Lanes, unless nil, has the linear id of the invocation in each lane of a workgroup.
+	Lanes []int
 	// Budget, if not 0, is about how much processor time to spend; a launch
 	// that needs more is checked on a sample of its workgroups, unless they
 	// communicate. Work is counted, not timed, so the sample is repeatable.

@@ -337,6 +337,7 @@ func (w *worker) runBatch(batch int64) int64 {
 		clear(w.stopped)
 	}
 	w.anyStopped, w.anyFreed, w.atomicsAllowed = false, false, false
+	clear(w.tangles)
 	w.order.reset()
 	w.spin = spin{}
 	for _, s := range w.scratch {

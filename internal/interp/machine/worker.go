@@ -48,6 +48,9 @@ type worker struct {
 
 	partials partials
 
+	// tangles is nil until lanes diverge for good.
+	tangles []uint64
+
 	order ordering
 	turns turns
 	spin  spin

@@ -59,6 +59,9 @@ func (t *translator) builtin(which uint32, component int, bits uint) reg {
 	case spv.BuiltInWorkDim:
 		return number(len(grid)) // as vkrun enqueues a kernel
 	case spv.BuiltInSubgroupSize:
+		if worst := t.launch.Worst; worst != nil {
+			return number(worst.SubgroupSize)
+		}
 		if last := invocations / size; t.module.OpenCL && invocations%size != 0 { // where the last subgroup is smaller
 			return t.Select(nil, t.CompareInts(machine.Equal, false, t.SubgroupID(), number(last)), number(invocations%size), number(size))
 		}

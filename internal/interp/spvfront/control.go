@@ -290,6 +290,9 @@ func (t *translator) statements(b *block) {
 		t.probes[b] = &machine.Probe{}
 	}
 	t.Probe(t.probes[b])
+	if b.isMerge && t.tracksTangles() {
+		t.Reconverge(t.modes.subgroupUniformFlow)
+	}
 	for _, phi := range b.phis {
 		t.rebind(t.values, phi.Result, t.held[phi.Result])
 	}
@@ -314,6 +317,9 @@ func (t *translator) statements(b *block) {
 
 // edge emits a branch from one block to another.
 func (t *translator) edge(from, to *block) {
+	if len(from.successors) > 1 && t.tracksTangles() {
+		t.Diverge(to.order)
+	}
 	for _, phi := range to.phis {
 		t.Charge(len(phi.Words))
 		i := slices.Index(phi.Words, from.label.Result)

@@ -29,7 +29,8 @@ func (t *translator) convert(x reg, from, to *value.Type, mode machine.Rounding,
 	if !given && to.Bits <= from.Bits {
 		op = machine.EitherNeighbour
 	}
-	return t.flushed(to, t.FloatAs(op, machine.FastMath{}, from, to, t.flushed(from, x)))
+	x = t.FloatAs(op, machine.FastMath{}, from, to, t.lossy(from, t.flushed(from, x)))
+	return t.lossy(to, t.flushed(to, x))
 }
 
 func convertInteger(t *translator, n uint, x []reg) reg {

@@ -44,6 +44,9 @@ func (f floats) mul(x, y reg) reg     { return f.apply(machine.MulF, x, y) }
 func (f floats) div(x, y reg) reg     { return f.apply(machine.DivF, x, y) }
 
 func (f floats) compare(holds machine.Relation, x, y reg) reg {
+	if worst := f.launch.Worst; worst != nil && worst.ExactComparisons {
+		f.flags.Loss.Subnormals = false
+	}
 	return f.CompareFloats(holds, f.flags, f.of, f.flushed(f.of, x), f.flushed(f.of, y))
 }
 
@@ -122,7 +125,13 @@ func init() {
 	} {
 		define(func(t *translator) {
 			scalar := t.floatOf(t.argType(0))
-			t.elementwise(1, func(x []reg) reg { return t.Classify(class, scalar, x[0]) })
+			loss := t.loss(scalar)
+			t.elementwise(1, func(x []reg) reg {
+				if class == machine.IsNaN && loss.NaNs || class == machine.IsInf && loss.Infinities {
+					return t.Constant(0)
+				}
+				return t.Classify(class, scalar, x[0])
+			})
 		}, op)
 	}
 	define(func(t *translator) {

@@ -54,7 +54,7 @@ func init() {
 	}, spv.OpGroupNonUniformElect)
 	quadVote := func(o *machine.IntOp) evaluator {
 		return func(t *translator) {
-			t.result(t.SubgroupReduce(machine.Combiner{Int: o, Bits: 1}, t.scalar(0), 4, 1, false))
+			t.result(t.SubgroupReduce(machine.Combiner{Int: o, Bits: 1}, t.scalar(0), t.lanesOfCluster(4), 1, false))
 		}
 	}
 	define(quadVote(machine.AndI), spv.OpGroupNonUniformQuadAllKHR)
@@ -114,7 +114,7 @@ func (t *translator) reduce(c machine.Combiner, identity reg) {
 		case isScan:
 			return t.SubgroupScan(c, x, inclusive, uint64(first))
 		case operation == spv.GroupOperationClusteredReduce:
-			return t.SubgroupReduce(c, x, t.clusterAt(3), 1, false)
+			return t.SubgroupReduce(c, x, t.lanesOfCluster(t.clusterAt(3)), 1, false)
 		case operation != spv.GroupOperationReduce:
 			t.unsupported("partitioned group operations")
 		case workgroup:

@@ -27,6 +27,8 @@ type modes struct {
 	// fastDefaults has the FPFastMathMode of each width, if the entry point gives any.
 	fastDefaults                            map[int]uint32
 	noContraction, vulkanModel, fromOpenCLC bool
+	// These two are the execution modes that promise reconvergence.
+	subgroupUniformFlow, maximalReconvergence bool
 	// makesAvailable and makesVisible say that some barrier or atomic has that semantics.
 	makesAvailable, makesVisible bool
 	// byValue holds the parameters that get a copy of what they point to.
@@ -53,6 +55,10 @@ func (t *translator) readModes() {
 		case inst.Op != spv.OpExecutionMode && inst.Op != spv.OpExecutionModeId || w[0] != t.launch.Entry.Function:
 		case w[1] == spv.ExecutionModeContractionOff:
 			m.noContraction = true
+		case w[1] == spv.ExecutionModeSubgroupUniformControlFlowKHR:
+			m.subgroupUniformFlow = true
+		case w[1] == spv.ExecutionModeMaximallyReconvergesKHR:
+			m.maximalReconvergence = true
 		case w[1] == spv.ExecutionModeFPFastMathDefault:
 			mask, _ := t.module.Integer(w[3])
 			m.fastDefaults[t.floatOf(t.typeAt(w[2])).Bits] = uint32(mask)
@@ -62,16 +68,21 @@ func (t *translator) readModes() {
 	}
 }
 
-// fastMath returns the latitude of the current instruction. Vulkan also lets a device assume that there are
-// no infinities. None is known to lose them, and shaders start their maxima from one, so they are kept.
-func (t *translator) fastMath(scalar *value.Type) (flags machine.FastMath) {
-	mask, given := t.module.Decoration(t.inst.Result, spv.DecorationFPFastMathMode)
-	if !given {
+// fastMathMode returns the FPFastMathMode of the current instruction, if anything gives it one.
+func (t *translator) fastMathMode(scalar *value.Type) (mask uint32, given bool) {
+	if mask, given = t.module.Decoration(t.inst.Result, spv.DecorationFPFastMathMode); !given {
 		mask, given = t.modes.fastDefaults[scalar.Bits]
 	}
 	if mask&fastAll != 0 {
 		mask = ^uint32(0)
 	}
+	return mask, given
+}
+
+// fastMath returns the latitude of the current instruction. Vulkan also lets a device assume that there are
+// no infinities. Shaders start their maxima from one, so only the worst device loses them.
+func (t *translator) fastMath(scalar *value.Type) (flags machine.FastMath) {
+	mask, given := t.fastMathMode(scalar)
 	flags = machine.FastMath{
 		Reassoc: mask&fastAllowReassoc != 0, Contract: mask&fastAllowContract != 0,
 		NoNaN: mask&fastNotNaN != 0, NoInf: mask&fastNotInf != 0 && t.module.OpenCL, NoSignedZero: mask&fastNoSignedZero != 0,
@@ -83,6 +94,7 @@ func (t *translator) fastMath(scalar *value.Type) (flags machine.FastMath) {
 		loose := !t.modes.has(spv.ExecutionModeSignedZeroInfNanPreserve, scalar)
 		flags = machine.FastMath{Reassoc: !exact, Contract: !exact, NoNaN: loose, NoSignedZero: loose}
 	}
+	flags.Loss = t.loss(scalar)
 	return flags
 }
 

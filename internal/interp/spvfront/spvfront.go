@@ -61,6 +61,8 @@ type Launch struct {
 	Addressed []*value.Buffer
 	// OrderedAtomics makes every atomic acquire and release.
 	OrderedAtomics bool
+	// Worst, unless nil, makes the shader lose what it has not been promised.
+	Worst *Worst
 }
 
 // AddressOf returns the device address of the first byte of Launch.Addressed[i].

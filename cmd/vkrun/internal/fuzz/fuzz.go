@@ -20,6 +20,7 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/reduce"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/shard"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/device/sim"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/spec"
@@ -96,7 +97,11 @@ func (o *Options) Kernel(seed uint64) (load.Source, spec.Spec) {
 	kernels.NoWideAtomics = kernels.NoWideAtomics || slices.Contains(own.Without, "Int64")
 	kernel := generate.New(seed, kernels)
 	src.Text = kernel.Text
-	return src, kernel.Spec.With(own, o.Spec)
+	all := kernel.Spec.With(own, o.Spec)
+	if sim.IsWorst(all.Selector()) { // few kernels would fit four buffers
+		all.Device = spec.Some(sim.Seeded(all.Selector(), seed, true))
+	}
+	return src, all
 }
 
 // Test returns the kernel of a seed as a test that can be printed and reduced.

@@ -103,6 +103,8 @@ func Blame(r *engine.Report) string {
 		return "the compiler: the source has no such fault"
 	case blame == verdict.BlameCompiler:
 		return "the compiler: its binary allows this, on the SPIR-V interpreter"
+	case blame == verdict.BlameKernel && r.Total.Failed > 0:
+		return "the shader: it relies on something that Vulkan does not promise"
 	case blame == verdict.BlameDriver:
 		return "the driver: the binary is right on the SPIR-V interpreter"
 	case r.Total.Failed > 0:

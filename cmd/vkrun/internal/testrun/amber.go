@@ -66,7 +66,7 @@ func (t *test) executeAmber(ctx context.Context) (run amber.Result, err error) {
 	if err != nil {
 		return run, err
 	}
-	options := device.Options{Selector: t.given.Selector(), Robust: true}
+	options := device.Options{Selector: sim.Seeded(t.given.Selector(), t.given.Seed.Value, false), Robust: true}
 	if t.given.ReferenceOnly() { // there is no MLIR to interpret, so the binary is
 		options.Selector = sim.Selector
 	}

@@ -18,6 +18,9 @@ import (
 // DefaultSize is the subgroup size where neither the user nor the target gives one.
 const DefaultSize = 32
 
+// maxSize is Vulkan's bound on it.
+const maxSize = 128
+
 // Legalize leaves only collectives that the target has. On entry k.SubgroupSize is
 // the size that the kernel is to see, or 0 for the target's own. On return it is
 // the hardware's size that the code relies on, or 0 if any will do.
@@ -35,7 +38,8 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 	if err := l.checkClusters(); err != nil {
 		return err
 	}
-	l.flatten()
+	l.flatten(subgroups)
+	l.chooseReconvergence()
 	k.SubgroupSize = l.size // what a LaneID counts, until it is rewritten
 	if err := l.legalizeMatrices(); err != nil {
 		return err
@@ -47,6 +51,10 @@ func Legalize(k *core.Kernel, t *target.Target) error {
 	// Cooperative matrix ops cannot be predicated, so a kernel that has them keeps its subgroup barriers.
 	if l.size > l.hardware || !UsesMatrices(k) {
 		l.widenBarriers()
+	}
+	if l.hardware != 1 && !l.ordersLanes() && contains(k.Body, isSubgroupOp) {
+		l.numberByLanes()
+		k.FullSubgroups = l.hardware == 0
 	}
 	if k.SubgroupSize = l.hardware; l.hardware == 1 {
 		k.SubgroupSize = 0
@@ -61,6 +69,8 @@ type legalizer struct {
 	// subgroups that its instructions work on: 1 if the target has none. Both are 0
 	// when the code is to work with whatever size the device has.
 	size, hardware int
+	// predicatesAll says that the whole workgroup has to reach every subgroup op together.
+	predicatesAll bool
 	// scratch is the workgroup memory that holds values between two barriers.
 	scratch *core.Memory
 	// fenced holds the workgroup reductions that cannot run twice without another
@@ -105,7 +115,13 @@ func (l *legalizer) chooseSizes(subgroups bool) {
 	} else {
 		l.size = cmp.Or(wanted, l.hardware)
 	}
+	if !l.ordersLanes() && !l.canNumber() {
+		l.shunSubgroups()
+	}
 }
+
+// shunSubgroups does without the hardware's subgroups, where it stays unknown which invocations share one.
+func (l *legalizer) shunSubgroups() { l.size, l.hardware = cmp.Or(l.size, DefaultSize), 1 }
 
 // needsSize reports whether an op can be built only for a known subgroup size.
 func (l *legalizer) needsSize(op *core.Op) bool {
@@ -137,30 +153,6 @@ func (l *legalizer) checkClusters() (err error) {
 		}
 	})
 	return err
-}
-
-// flatten makes the workgroup one row when its rows are not whole subgroups. Some
-// drivers start a new subgroup with each row, and cooperative matrices forbid it.
-func (l *legalizer) flatten() {
-	k := l.kernel
-	block, n := k.Block, k.Invocations()
-	if block[0] == n || block[0]%cmp.Or(l.hardware, DefaultSize) == 0 {
-		return
-	}
-	if limit := l.target.Limits.Block[0]; limit != 0 && n > limit {
-		// The target allows no row that long, so which invocations share a subgroup stays unknown.
-		l.size, l.hardware = cmp.Or(l.size, DefaultSize), 1
-		return
-	}
-	k.Block = [3]int{n, 1, 1}
-	below := [3]int{1, block[0], block[0] * block[1]}
-	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		if op.Code != core.LocalID {
-			return nil, false
-		}
-		id := b.BinaryInt(core.UDiv, b.ID(core.LocalID, 0), int64(below[op.Imm]))
-		return []*core.Value{b.BinaryInt(core.URem, id, int64(block[op.Imm]))}, true
-	})
 }
 
 func (l *legalizer) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) {

@@ -24,7 +24,7 @@ func (l *legalizer) legalizeMatrices() error {
 		return nil
 	}
 	var s *splitter
-	if l.size == 0 || l.size == l.hardware && k.Invocations()%l.size == 0 {
+	if !l.predicatesAll && (l.size == 0 || l.size == l.hardware && k.Invocations()%l.size == 0) {
 		s = l.nativeMatrices()
 	}
 	(&orderer{kernel: k, stores: s == nil}).order(k.Body, accessSet{})

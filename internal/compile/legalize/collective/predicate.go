@@ -14,6 +14,7 @@ import (
 // So a branch or a loop around such a barrier, unless it is uniform, is run by the
 // whole workgroup, and a predicate (the mask) tells each invocation whether to do the work between
 // the barriers. An invocation that ends early stays, masked, until the last barrier.
+// Under predicatesAll, shuffles and reductions are treated like those barriers.
 func (l *legalizer) widenBarriers() {
 	k := l.kernel
 	p := &predicator{legalizer: l, holds: map[*core.Op]contents{}, uses: make([]int, k.NumValues())}
@@ -38,7 +39,7 @@ func (l *legalizer) widenBarriers() {
 type contents uint8
 
 const (
-	holdsBarrier contents = 1 << iota // a subgroup barrier
+	holdsBarrier contents = 1 << iota // a subgroup barrier, or an op that is treated like one
 	holdsExit
 )
 
@@ -60,6 +61,10 @@ func (p *predicator) survey(block *core.Block) contents {
 		switch op.Code {
 		case core.SubgroupBarrier:
 			h = holdsBarrier
+		case core.Shuffle, core.ShuffleXor, core.SubgroupReduce:
+			if p.predicatesAll {
+				h = holdsBarrier
+			}
 		case core.ExitIf:
 			h = holdsExit
 		}
@@ -118,6 +123,13 @@ func (p *predicator) run(ops []*core.Op, mask *core.Value) *core.Value {
 		switch op.Code {
 		case core.SubgroupBarrier:
 			barrier(p.b, core.Barrier)
+		case core.Shuffle, core.ShuffleXor:
+			p.b.Copy(op, &p.copies)
+		case core.SubgroupReduce:
+			r := reductionOf(op)
+			cluster, _ := clusterOf(op)
+			term := p.b.Select(mask, p.copies.Get(op.Args[0]), r.identity(p.b))
+			p.copies.Set(op.Result(), hardwareReduce(p.b, r, term, cluster))
 		case core.ExitIf:
 			mask = p.b.Binary(core.And, mask, p.b.Not(p.copies.Get(op.Args[0])))
 		case core.If:

@@ -50,10 +50,8 @@ func exp(x value) value {
 	return reduceExp(x.atMost(limit).atLeast(-limit), 0).value()
 }
 
+// exp2 is for f64.
 func exp2(x value) value {
-	if x.Type == core.F32 {
-		return x.op(core.Exp2)
-	}
 	if x.isSoft() {
 		return softExp(x, extendedOne)
 	}

@@ -150,6 +150,10 @@ func (e expander) function(code core.Code, args []value) value {
 		return copySign(x.whole(code), x)
 	case core.Sqrt, core.Rsqrt:
 		return e.root(code, x)
+	case core.Exp, core.Exp2:
+		if x.Type == core.F32 {
+			return e.native(code, x)
+		}
 	}
 	return unary[code](x)
 }

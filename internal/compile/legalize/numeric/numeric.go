@@ -6,12 +6,13 @@
 //   - [EmulateFMA] makes math.fma round once where the driver would round twice;
 //   - [ExpandMath] leaves only float ops that the driver is bound to get right;
 //   - [EmulateFloat64] computes f64 with integers, where the target has none;
+//   - [GuardFunctions] keeps special values away from the instructions that may ignore them;
 //   - [EmulateFloats] turns the float types that the target lacks into their bits;
 //   - [ExpandIntegers] leaves only integer ops that have an instruction;
 //   - [WidenIntegers] holds the widths that the target lacks in wider ones;
 //   - [SplitInt64] holds 64-bit integers in pairs of words.
 //
-// Memory legalization belongs between the fifth and the sixth. The error of
+// Memory legalization belongs ahead of the integer passes. The error of
 // each float op is stated in docs/precision.md.
 package numeric
 
