@@ -188,6 +188,8 @@ type Checks struct {
 	// SubgroupSize is for a kernel that requires none, and FusedFMA for a Variant: the driver is known to fuse.
 	SubgroupSize int
 	FusedFMA     bool
+	// KeepSpecialValues spares a binary the worst device's loss of NaN, infinities and the sign of zero.
+	KeepSpecialValues bool
 }
 
 // Argument is a parameter of an OpenCL kernel: a Binding, the Bytes of a value, or so many LocalBytes of workgroup memory.

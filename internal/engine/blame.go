@@ -30,6 +30,7 @@ const (
 // checksFor returns how the interpreter is to run a launch's binary.
 func (r *run) checksFor(l *exec.Launch) device.Checks {
 	checks := device.Checks{Generated: l.Generated || r.round.number > 1, Seed: r.spec.Seed.Value, Allowed: r.allowedIn(l)}
+	checks.KeepSpecialValues = r.round.number > 1 && r.isLax(l)
 	if r.report.sourceFaults > 0 { // the binary may have them under any name and kind
 		checks.Allowed = func(diag.Kind, string) bool { return true }
 	}

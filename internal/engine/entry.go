@@ -36,7 +36,7 @@ func (r *run) findEntry(ctx context.Context) error {
 // chooseDevice settles which worst device is meant, and the device of a shader. One for OpenCL runs there unless a device is named, or else on the reference alone.
 func (r *run) chooseDevice(ctx context.Context, all *spec.Spec) error {
 	switch src := r.request.Source; {
-	case sim.IsWorst(all.Selector()):
+	case sim.IsWorst(all.Selector()) && !src.IsForOpenCL():
 		all.Device = spec.Some(sim.Seeded(all.Selector(), all.Seed.Value, false))
 	case src.IsShader() && sim.Selects(all.Selector()):
 		all.Device = spec.Some(spec.ReferenceDevice)

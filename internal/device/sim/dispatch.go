@@ -53,7 +53,7 @@ func (d *simDevice) dispatch(ctx context.Context, outcome *device.Outcome, s dev
 		Generated: checks.Generated, Profile: checks.Profile, Reserve: memlimit.Reserve,
 	}
 	if w, ok := parseWorst(d.info.Selector); ok && !p.binary.Module.OpenCL {
-		w.apply(&l, &options, k)
+		w.apply(&l, &options, k, checks)
 	}
 	result, err := spvfront.Run(ctx, l, options)
 	if err != nil {

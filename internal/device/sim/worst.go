@@ -105,9 +105,9 @@ func (w worst) describe(info device.Info, features []string) device.Info {
 }
 
 // apply makes a launch take this device's latitude. Subgroups are full only where the pipeline or SPIR-V 1.6 asks for that.
-func (w worst) apply(l *spvfront.Launch, o *spvfront.Options, k *abi.Kernel) {
+func (w worst) apply(l *spvfront.Launch, o *spvfront.Options, k *abi.Kernel, checks device.Checks) {
 	size := w.subgroupSize()
-	l.Worst = &spvfront.Worst{SubgroupSize: size, ExactComparisons: w.seed%7%2 == 1}
+	l.Worst = &spvfront.Worst{SubgroupSize: size, ExactComparisons: w.seed%7%2 == 1, KeepSpecialValues: checks.KeepSpecialValues}
 	o.Lanes = rand.New(rand.NewPCG(w.seed, 0)).Perm(l.Block[0] * l.Block[1] * l.Block[2])
 	if asked := k.FullSubgroups || l.Module.Minor >= int(target.V1_6); !usesMatrices(l.Module) && (!asked || l.Block[0]%size != 0) {
 		o.SubgroupSize = size / 2

@@ -11,6 +11,8 @@ import (
 type Worst struct {
 	// ExactComparisons exempts comparisons from the flushing of subnormals, so that they disagree with arithmetic.
 	ExactComparisons bool
+	// KeepSpecialValues spares NaN, infinities and the sign of zero.
+	KeepSpecialValues bool
 	// SubgroupSize is the built-in of that name, which may be more than the lanes that a subgroup gets.
 	SubgroupSize int
 }
@@ -33,7 +35,9 @@ func (t *translator) loss(scalar *value.Type) machine.Loss {
 		isFunction, preserves = t.inst.Words[1] != spv.GLSLFma, preservingFunctions[t.inst.Words[1]]
 	}
 	mask, given := t.fastMathMode(scalar)
-	if !given && (isFunction || !t.modes.has(spv.ExecutionModeSignedZeroInfNanPreserve, scalar)) {
+	if t.launch.Worst.KeepSpecialValues {
+		mask = 0
+	} else if !given && (isFunction || !t.modes.has(spv.ExecutionModeSignedZeroInfNanPreserve, scalar)) {
 		mask = fastNotNaN | fastNotInf | fastNoSignedZero
 	}
 	return machine.Loss{

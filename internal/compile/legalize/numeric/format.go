@@ -70,6 +70,8 @@ var (
 
 func (x value) format() *format { return formatOf(x.Type) }
 
+func (x value) leastNormal() float64 { return powerOfTwo(1 - x.format().bias) }
+
 // number returns the value of an f32 or f64 constant.
 func (x value) number() (float64, bool) {
 	bits, ok := x.Const()

@@ -40,8 +40,6 @@ func magnitude(x value) value {
 	return x.withTop(top.and(signBit(top.Type) - 1))
 }
 
-func (x value) leastNormal() float64 { return powerOfTwo(1 - x.format().bias) }
-
 func guardExtremum(code core.Code, args []value) value {
 	x, y := args[0], args[1]
 	loses := x.gt(y)

@@ -17,7 +17,7 @@ type factored struct {
 
 func factor(x value) factored {
 	f := x.format()
-	subnormal := x.lt(powerOfTwo(1 - f.bias))
+	subnormal := x.lt(x.leastNormal())
 	normal := x.except(subnormal, x.mul(powerOfTwo(f.digits)))
 	top := normal.top()
 	k := top.sub(x.like(math.Sqrt2 / 2).top()).ashr(f.topShift())
@@ -192,7 +192,16 @@ func pow(x, y value) value {
 	if x.isSoft() {
 		return powCases(x, y, softPower(x, extend64(y), y.isNaN()))
 	}
-	return powCases(x, y, powMagnitude(x, double{y, y.like(0)}))
+	return powCases(x, y, powMagnitude(x, double{normalExponent(y), y.like(0)}))
+}
+
+// normalExponent replaces a subnormal exponent by the least normal one, which gives the same powers.
+// Flushed, it would make a NaN of an infinite logarithm.
+func normalExponent(y value) value {
+	if n, known := y.number(); known && math.Abs(n) >= y.leastNormal() {
+		return y
+	}
+	return y.except(y.abs().lt(y.leastNormal()), copySign(y.like(y.leastNormal()), y))
 }
 
 func (e expander) powInt(x, n value) value {

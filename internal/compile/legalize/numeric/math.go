@@ -178,7 +178,7 @@ func (e expander) approximate(code core.Code, args []value) (value, bool) {
 		return copySign(t.like(1).sub(t).div(t.add(1)), x), true
 	case core.Pow:
 		exponent := x.abs().op(core.Log2).except(x.eq(0), -infinity)
-		return powCases(x, args[1], exponent.mul(args[1]).op(core.Exp2)), true
+		return powCases(x, args[1], exponent.mul(normalExponent(args[1])).op(core.Exp2)), true
 	}
 	return value{}, false
 }

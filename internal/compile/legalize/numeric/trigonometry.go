@@ -129,7 +129,12 @@ func tan(x value) value {
 }
 
 func atan2(y, x value) value {
+	// A division may flush subnormals that a comparison keeps, so neither gets two of them.
 	ay, ax := y.abs(), x.abs()
+	if n, known := x.number(); !known || math.Abs(n) < x.leastNormal() {
+		factor := ay.lt(x.leastNormal()).and(ax.lt(x.leastNormal())).choose(x.like(powerOfTwo(x.format().digits)), 1)
+		ay, ax = ay.mul(factor), ax.mul(factor)
+	}
 	steep := ay.gt(ax)
 	t := divide(ay.except(steep, ax), ax.except(steep, ay))
 	t = t.except(ay.eq(ax), ax.eq(0).choose(t.like(0), 1))
