@@ -1,5 +1,5 @@
 // C = (A Aᵀ + C)ᵀ in place, with a transposed load and a transposed store.
-// vkrun: --grid 1 --block 64 --arg in=iota --arg out=iota --print out
+// vkrun: --grid 1 --block 128 --arg in=iota --arg out=iota --print out
 gpu.module @kernels {
   gpu.func @mma_transposed(%in: memref<16x16xf16>, %out: memref<16x16xf32>) kernel {
     %c0 = arith.constant 0 : index

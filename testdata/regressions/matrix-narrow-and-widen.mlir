@@ -1,5 +1,5 @@
 // A matrix that is narrowed to f16 and widened again has been rounded: 1.0001 becomes 1.
-// vkrun: --grid 1 --block 32 --arg in=1.0001 --expect out=1
+// vkrun: --grid 1 --block 128 --arg in=1.0001 --expect out=1
 gpu.module @kernels {
   gpu.func @round(%in: memref<16x16xf32>, %out: memref<16x16xf32>) kernel {
     %c0 = arith.constant 0 : index

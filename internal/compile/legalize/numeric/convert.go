@@ -32,7 +32,9 @@ func reformat(x value, to core.Type) value {
 
 // convert changes the type of a float, rounding once.
 func (e expander) convert(x value, to core.Type, mode core.Rounding) value {
-	if x.Type.Bits == 16 {
+	if x.Type.Bits == 16 && to == core.BF16 { // which holds every subnormal f16, although a driver may flush it on the way
+		x = extendBits(x)
+	} else if x.Type.Bits == 16 {
 		x = e.extend(x)
 	}
 	// Drivers take f64 to f16 through f32, which rounds twice.
@@ -53,6 +55,11 @@ func (e expander) extend(x value) value {
 	if supports(e.target, x.Type) && (e.safe[x.Value] || !e.on.Has(workaround.KeepHalfRounding)) {
 		return reformat(x, core.F32)
 	}
+	return extendBits(x)
+}
+
+// extendBits is extend with integer ops.
+func extendBits(x value) value {
 	bits := x.bits().resize(core.I32, false)
 	if x.Type == core.BF16 {
 		return bits.shl(16).bitcast(core.F32)
