@@ -43,7 +43,7 @@ func TestABinaryDeclaresTheLeast(t *testing.T) {
 		"f32": {inPlace("f32", squareFloat), nil,
 			"1.0 Shader SignedZeroInfNanPreserve SPV_KHR_float_controls " + storageClass + " shaderSignedZeroInfNanPreserveFloat32"},
 		"a version makes an extension needless": {inPlace("i32", "%y = gpu.subgroup_reduce add %x : (T) -> T"), nil,
-			"1.3 GroupNonUniformArithmetic Shader subgroupArithmetic"},
+			"1.3 GroupNonUniformArithmetic Shader subgroupArithmetic subgroupBasic"},
 		"narrow scalars": {kernel("%a: memref<32xi32>, %x: i8", "%y = arith.extsi %x : i8 to i32\nmemref.store %y, %a[%t] : memref<32xi32>"),
 			[]string{"Int8"}, "1.0 Shader " + storageClass},
 		"buffers as uniforms": {declare("v1.0, [Shader], []", "", inPlace("i32", squareInt)), nil, "1.0 Shader"},

@@ -47,6 +47,10 @@ func (u *matrixUnit) multiplyAdd(f *format, x, y []float64, sum float64) float64
 		if u.reversed {
 			from, to = len(x)-to, len(x)-from
 		}
+		if f == double && u.block == 1 && !u.unfused { // whose products a float64 would round
+			total = u.shorten(f, math.FMA(x[from], y[from], total))
+			continue
+		}
 		var products float64
 		for k := from; k < to; k++ {
 			products += float64(x[k] * y[k])

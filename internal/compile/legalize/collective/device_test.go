@@ -211,8 +211,13 @@ func TestDivergentSubgroups(t *testing.T) {
 		v := d.block("%start", 3)
 		fmt.Fprintf(&d.text, "cf.cond_br %s, ^done, ^more\n^more:\n", d.def("arith.cmpi eq, %s, %%one : i32", d.choice(v)))
 		fmt.Fprintf(&d.text, "memref.store %s, %%out[%%t] : memref<512xi32>\ncf.br ^done\n^done:\n", d.block(v, 2))
-		runner.Pass(t, testkernel.Source("(%out: memref<512xi32>, %trail: memref<512xi32>)", d.text.String()),
-			fmt.Sprintf("--grid 2 --block 128 --subgroup-size 32 --without GroupNonUniformShuffle -O%d", seed%2))
+		source := testkernel.Source("(%out: memref<512xi32>, %trail: memref<512xi32>)", d.text.String())
+		flags := fmt.Sprintf("--grid 2 --block 128 --subgroup-size 32 -O%d", seed%2)
+		runner.Pass(t, source, flags+" --without GroupNonUniformShuffle")
+		// Subgroups of 8, 32 and 64 with no promise that lanes meet again, and of 32 with each promise.
+		for _, worst := range []int{1, 3, 4, 9, 15} {
+			runner.Pass(t, source, fmt.Sprintf("%s --rounds 1 --device sim:worst:%d", flags, worst))
+		}
 	}
 }
 
@@ -248,6 +253,9 @@ func TestMatrixProducts(t *testing.T) {
 			%d = gpu.subgroup_mma_compute %a, %b, %c : $A, $B -> $C
 			gpu.subgroup_mma_store_matrix %d, %out[%row, %zero] {leadDimension = 32 : index $LAYOUT} : $C, $OUT
 		`))
-		t.Run(fmt.Sprint(c), func(t *testing.T) { runner.Pass(t, source, "--grid 1 --arg in=-9..9 "+c.flags) })
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			runner.Pass(t, source, "--grid 1 --arg in=-9..9 "+c.flags)
+			runner.Pass(t, source, "--grid 1 --arg in=-9..9 --device sim:worst:3 "+c.flags)
+		})
 	}
 }
