@@ -277,8 +277,11 @@ func convertFloat(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
 	return l.Append(converted, l.ScalarType(op.Result().Type)).Result()
 }
 
-// convertSameWidth goes through f32, which holds every value of the narrower floats.
+// convertSameWidth takes the small floats through f32, which holds every value of theirs.
 func convertSameWidth(l *lowerer, op *mlir.Op, x []*core.Value) *core.Value {
+	if x[0].Type == core.F16 {
+		return convertFloat(l, op, x)
+	}
 	return convertFloat(l, op, scalars.List{l.toFloat(x[0], core.F32)})
 }
 
