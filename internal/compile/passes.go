@@ -41,6 +41,7 @@ const (
 var passes = []pass{
 	{name: "lower", run: lowerKernel},
 	{name: "choose-f64", run: chooseFloat64},
+	{name: "compact", run: simple((*core.Kernel).Compact)},
 	{name: "small-floats", run: func(u *unit) error { return numeric.EmulateSmallFloats(u.kernel) }},
 	{name: "tables", run: bindTables},
 	// Before the optimizer, which drops an unused load although it is out of bounds.

@@ -10,6 +10,8 @@
 package core
 
 import (
+	"slices"
+
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/memlimit"
 )
@@ -38,6 +40,7 @@ type Kernel struct {
 
 	values    int
 	spare     []Value
+	types     []Type
 	constants map[constant]*Value
 }
 
@@ -57,6 +60,10 @@ func (k *Kernel) Invocations() int { return k.Block[0] * k.Block[1] * k.Block[2]
 // NumValues returns a bound on the IDs of the values made so far.
 func (k *Kernel) NumValues() int { return k.values }
 
+// ValueTypes lists the types of the values made so far, dead ones too. A pass
+// that rewrites other types need not walk the kernel.
+func (k *Kernel) ValueTypes() []Type { return k.types }
+
 // NewValue returns a value that nothing defines yet, such as a block argument.
 func (k *Kernel) NewValue(t Type) *Value {
 	// Allocating values in chunks keeps neighbours in the same cache lines.
@@ -68,6 +75,9 @@ func (k *Kernel) NewValue(t Type) *Value {
 			panic(err) // the guard of the pass returns it
 		}
 		k.spare = make([]Value, n)
+	}
+	if !slices.Contains(k.types, t) {
+		k.types = append(k.types, t)
 	}
 	v := &k.spare[0]
 	v.ID, v.Type = k.values, t

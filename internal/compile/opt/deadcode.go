@@ -11,7 +11,7 @@ import (
 func DeadCode(k *core.Kernel) {
 	l := liveness{
 		values: make([]bool, k.NumValues()), origins: make([]origin, k.NumValues()),
-		control: map[*core.Op]bool{}, waiting: map[*core.Memory][]origin{}, read: map[*core.Memory]bool{},
+		waiting: map[*core.Memory][]origin{}, read: map[*core.Memory]bool{},
 	}
 	for _, root := range l.scan(k.Body, nil, nil) {
 		l.needOp(root)
@@ -28,14 +28,20 @@ func DeadCode(k *core.Kernel) {
 // origin says where a value comes from, or where an op is.
 type origin struct {
 	op     *core.Op
-	parent *origin // the If or Loop around op
-	index  int     // among op's results, or among a Loop's carried values
+	within *construct // op itself if it is an If or a Loop, or else the one around it
+	index  int        // among op's results, or among a Loop's carried values
+}
+
+// construct is an If or a Loop.
+type construct struct {
+	condition *core.Value
+	parent    *construct
+	live      bool
 }
 
 type liveness struct {
 	values  []bool
 	origins []origin
-	control map[*core.Op]bool         // the live Ifs and Loops
 	waiting map[*core.Memory][]origin // stores that are needed once their memory is read
 	read    map[*core.Memory]bool
 	work    []*core.Value
@@ -54,21 +60,22 @@ func hasEffect(op *core.Op) bool {
 func isControl(op *core.Op) bool { return op.Code == core.If || op.Code == core.Loop }
 
 // scan records each value's origin, and adds the ops that have an effect to roots.
-func (l *liveness) scan(b *core.Block, parent *origin, roots []origin) []origin {
+func (l *liveness) scan(b *core.Block, parent *construct, roots []origin) []origin {
 	for _, op := range b.Ops {
-		here := origin{op: op, parent: parent}
+		here := origin{op: op, within: parent}
+		if op.Code == core.If {
+			here.within = &construct{condition: op.Args[0], parent: parent}
+		} else if op.Code == core.Loop {
+			here.within = &construct{condition: op.Blocks[0].Yield[0], parent: parent}
+		}
 		for i, result := range op.Results {
-			l.origins[result.ID] = origin{op, parent, i}
+			l.origins[result.ID] = origin{op, here.within, i}
 		}
 		for _, inner := range op.Blocks {
 			for i, arg := range inner.Args {
-				l.origins[arg.ID] = origin{op, parent, i}
+				l.origins[arg.ID] = origin{op, here.within, i}
 			}
-			around := parent
-			if isControl(op) {
-				around = &origin{op: op, parent: parent}
-			}
-			roots = l.scan(inner, around, roots)
+			roots = l.scan(inner, here.within, roots)
 		}
 		if isStore(op) && !l.observed(op.Mem) {
 			l.waiting[op.Mem] = append(l.waiting[op.Mem], here)
@@ -89,20 +96,16 @@ func (l *liveness) need(values ...*core.Value) {
 }
 
 // needControl keeps an If or a Loop, and those around it.
-func (l *liveness) needControl(at *origin) {
-	for ; at != nil && !l.control[at.op]; at = at.parent {
-		l.control[at.op] = true
-		if at.op.Code == core.If {
-			l.need(at.op.Args[0])
-		} else {
-			l.need(at.op.Blocks[0].Yield[0])
-		}
+func (l *liveness) needControl(c *construct) {
+	for ; c != nil && !c.live; c = c.parent {
+		c.live = true
+		l.need(c.condition)
 	}
 }
 
 func (l *liveness) needOp(at origin) {
 	op := at.op
-	l.needControl(at.parent)
+	l.needControl(at.within)
 	l.need(op.Args...)
 	for _, inner := range op.Blocks {
 		l.need(inner.Yield...)
@@ -122,7 +125,7 @@ func (l *liveness) follow(v *core.Value) {
 		l.needOp(*at)
 		return
 	}
-	l.needControl(at)
+	l.needControl(at.within)
 	switch {
 	case op.Code == core.If:
 		l.need(op.Blocks[0].Yield[at.index], op.Blocks[1].Yield[at.index])
@@ -141,10 +144,11 @@ func (l *liveness) marks(values []*core.Value) []bool {
 	return live
 }
 
+// isLive tells whether an op stays. The blocks of an If or a Loop must have been swept.
 func (l *liveness) isLive(op *core.Op) bool {
 	switch {
-	case isControl(op):
-		return l.control[op]
+	case isControl(op) && len(op.Blocks[0].Ops)+len(op.Blocks[1].Ops) > 0:
+		return true
 	case isStore(op):
 		return l.observed(op.Mem)
 	}
@@ -152,23 +156,28 @@ func (l *liveness) isLive(op *core.Op) bool {
 }
 
 func (l *liveness) sweep(b *core.Block) {
-	b.Ops = slices.DeleteFunc(b.Ops, func(op *core.Op) bool { return !l.isLive(op) })
-	for _, op := range b.Ops {
+	b.Ops = slices.DeleteFunc(b.Ops, func(op *core.Op) bool {
 		for _, inner := range op.Blocks {
 			l.sweep(inner)
 		}
-		if !isControl(op) {
-			continue
+		live := l.isLive(op)
+		if live && isControl(op) {
+			l.dropValues(op)
 		}
-		first, second := op.Blocks[0], op.Blocks[1]
-		results := l.marks(op.Results)
-		op.Results = keep(op.Results, results)
-		if op.Code == core.If {
-			first.Yield, second.Yield = keep(first.Yield, results), keep(second.Yield, results)
-			continue
-		}
-		carried := l.marks(first.Args)
-		first.Yield = keep(first.Yield, append([]bool{true}, results...))
-		op.Args, first.Args, second.Yield = keep(op.Args, carried), keep(first.Args, carried), keep(second.Yield, carried)
+		return !live
+	})
+}
+
+// dropValues removes the dead results and carried values of an If or a Loop.
+func (l *liveness) dropValues(op *core.Op) {
+	first, second := op.Blocks[0], op.Blocks[1]
+	results := l.marks(op.Results)
+	op.Results = keep(op.Results, results)
+	if op.Code == core.If {
+		first.Yield, second.Yield = keep(first.Yield, results), keep(second.Yield, results)
+		return
 	}
+	carried := l.marks(first.Args)
+	first.Yield = keep(first.Yield, append([]bool{true}, results...))
+	op.Args, first.Args, second.Yield = keep(op.Args, carried), keep(first.Args, carried), keep(second.Yield, carried)
 }

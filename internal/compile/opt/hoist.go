@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/vkrun/vkrun/internal/compile/core"
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
 
 // Hoist is loop-invariant code motion (LICM): it moves invariant pure ops to just before their loop.
 // Ops under a branch stay: the branch may be there to avoid their cost.
@@ -22,7 +26,9 @@ func (h *hoister) define(values []*core.Value, depth int) {
 func (h *hoister) block(b *core.Block, depth int) {
 	h.define(b.Args, depth)
 	ops := b.Ops
-	b.Ops = make([]*core.Op, 0, len(ops))
+	if b.Ops = ops[:0]; slices.ContainsFunc(ops, func(op *core.Op) bool { return op.Code == core.Loop }) {
+		b.Ops = make([]*core.Op, 0, len(ops))
+	}
 	for _, op := range ops {
 		for _, inner := range op.Blocks {
 			if op.Code == core.Loop {

@@ -1,6 +1,8 @@
 package numeric
 
 import (
+	"slices"
+
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/diag"
 )
@@ -18,7 +20,11 @@ type emulation interface {
 // retype applies an emulation to a kernel. It deals with constants, control
 // flow and the ops that only pass values on; the emulation sees the others.
 func retype(k *core.Kernel, e emulation) error {
-	r := retyper{emulation: e, b: core.NewBuilder(k), parts: make([][]value, k.NumValues())}
+	r := retyper{emulation: e, b: core.NewBuilder(k)}
+	if !slices.ContainsFunc(k.ValueTypes(), r.changes) {
+		return nil
+	}
+	r.parts = make([][]value, k.NumValues())
 	r.block(k.Body)
 	return r.err
 }
