@@ -28,8 +28,9 @@ func main() {
 	os.Exit(status)
 }
 
-// newRootCommand returns vkrun itself, which without a subcommand is vkrun run.
-func newRootCommand() *cobra.Command {
+// newRootCommand returns vkrun itself, which without a subcommand is vkrun run. It
+// leaves out the subcommands that are of no use for these arguments.
+func newRootCommand(args ...string) *cobra.Command {
 	root := newRunCommand()
 	root.Use = "vkrun FILE"
 	root.Short = "Compile, run, check and time GPU kernels written in MLIR"
@@ -39,9 +40,11 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return spec.FlagError(cmd.Flags(), err).Hint("%s --help lists the flags", cmd.CommandPath())
 	})
+	if root.AddCommand(newCompileCommand()); len(args) > 0 && args[0] == "compile" {
+		return root // setting up the others takes as long as compiling a small kernel
+	}
 	root.AddCommand(
 		newRunCommand(),
-		newCompileCommand(),
 		newDiffCommand(),
 		newFuzzCommand(),
 		newReduceCommand(),
@@ -86,7 +89,7 @@ func execute() int {
 	asJSON := slices.Contains(os.Args, "--json")
 	reportDriverCrashes(asJSON)
 	stdout := &checkedWriter{to: os.Stdout}
-	root := newRootCommand()
+	root := newRootCommand(os.Args[1:]...)
 	root.SetOut(stdout)
 	root.SetArgs(respellRunnerFlags(os.Args[1:]))
 	err := root.ExecuteContext(ctx)

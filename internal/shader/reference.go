@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/spv"
@@ -22,11 +23,11 @@ type addressPlace struct {
 }
 
 // typedLength is how the value of a buffer with no type starts.
-var typedLength = regexp.MustCompile(`^\d+x\w+:`)
+var typedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+x\w+:`) })
 
 // isReference reports whether a field is the address of a buffer. HLSL has no pointers, so there it is an integer that a flag gives a buffer.
 func (d *describer) isReference(holder *group, f spv.Field) bool {
-	isGivenBuffer := func(name string) bool { return typedLength.MatchString(d.Given[name]) }
+	isGivenBuffer := func(name string) bool { return typedLength().MatchString(d.Given[name]) }
 	return len(f.Dims) == 0 && (f.Pointee != 0 || f.Bits == 64 && !f.Float &&
 		slices.Contains(d.Module.Capabilities, "PhysicalStorageBufferAddresses") && slices.ContainsFunc(naming{holder, f.Path}.pathNames(), isGivenBuffer))
 }

@@ -94,7 +94,7 @@ var tagThenFlag = sync.OnceValue(func() *regexp.Regexp {
 // misspeltDirective returns the start of a comment that has a near miss of "vkrun:"
 // ahead of flags. Prose that only mentions vkrun does not match, since it has other words too.
 func misspeltDirective(line string) (tag string, ok bool) {
-	if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "/") {
+	if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "/") || !strings.ContainsAny(line, "-–—") {
 		return "", false
 	}
 	m := tagThenFlag().FindStringSubmatch(line)

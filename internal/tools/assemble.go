@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strconv"
 
 	"github.com/vkrun/vkrun/internal/diag"
@@ -11,8 +10,8 @@ import (
 
 var (
 	// versionComment is the line of a disassembly's header that says which version the binary had.
-	versionComment = regexp.MustCompile(`(?m)^; Version: (1\.[0-6])\s*$`)
-	assemblerError = regexp.MustCompile(`error: (\d+): (\d+): (.*)`)
+	versionComment = lazyRegexp(`(?m)^; Version: (1\.[0-6])\s*$`)
+	assemblerError = lazyRegexp(`error: (\d+): (\d+): (.*)`)
 )
 
 // AssembleSPIRV returns the binary of SPIR-V assembly. targetEnv is as spirv-as spells it. If it
@@ -22,7 +21,7 @@ func AssembleSPIRV(ctx context.Context, name, text, targetEnv string) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	if header := versionComment.FindStringSubmatch(text); header != nil && targetEnv == "" {
+	if header := versionComment().FindStringSubmatch(text); header != nil && targetEnv == "" {
 		targetEnv = "spv" + header[1]
 	}
 	targetEnv = cmp.Or(targetEnv, "spv1.3")
@@ -31,7 +30,7 @@ func AssembleSPIRV(ctx context.Context, name, text, targetEnv string) ([]byte, e
 	}
 	binary, err := run(ctx, []byte(text), path, "--target-env", targetEnv, "-", "-o", "-")
 	return binary, explain(ctx, err, name, func(complaint string) *diag.Diagnostic {
-		m := assemblerError.FindStringSubmatch(complaint)
+		m := assemblerError().FindStringSubmatch(complaint)
 		if m == nil {
 			return nil
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -66,8 +65,8 @@ type IR struct {
 const systemDir = "/vkrun-headers"
 
 var (
-	clangMessage = regexp.MustCompile(`(?m)^(.*?):(\d+):(\d+): (fatal error|error|note): (.*)$`)
-	notFound     = regexp.MustCompile(`^'(.*)' file not found`)
+	clangMessage = lazyRegexp(`(?m)^(.*?):(\d+):(\d+): (fatal error|error|note): (.*)$`)
+	notFound     = lazyRegexp(`^'(.*)' file not found`)
 )
 
 // EmitIR compiles a source with no optimization, which would remove the faults that are to be found.
@@ -103,10 +102,10 @@ func (c Clang) EmitIR(ctx context.Context, src C) (IR, error) {
 		retry := false
 		err = explain(ctx, err, src.File.Name, func(complaint string) *diag.Diagnostic {
 			d := o.locate(complaint)
-			if d == nil || !d.Pos.IsValid() || len(o.files) > maxIncluded || !notFound.MatchString(d.Message) {
+			if d == nil || !d.Pos.IsValid() || len(o.files) > maxIncluded || !notFound().MatchString(d.Message) {
 				return d
 			}
-			file, err := src.Include(d.Pos.File, notFound.FindStringSubmatch(d.Message)[1])
+			file, err := src.Include(d.Pos.File, notFound().FindStringSubmatch(d.Message)[1])
 			if err != nil {
 				refusal := *diag.From(err, diag.Input)
 				refusal.Pos = d.Pos
@@ -202,7 +201,7 @@ func (o *overlay) write() error {
 
 // locate returns clang's first error, at the first place in the user's files that it or its notes name.
 func (o *overlay) locate(complaint string) (d *diag.Diagnostic) {
-	for _, m := range clangMessage.FindAllStringSubmatch(complaint, -1) {
+	for _, m := range clangMessage().FindAllStringSubmatch(complaint, -1) {
 		switch isNote := m[4] == "note"; {
 		case d == nil && !isNote:
 			d = diag.Errorf(diag.Pos{}, diag.Input, "%s", m[5])

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 
 	"github.com/vkrun/vkrun/internal/diag"
 )
@@ -59,12 +58,12 @@ func Compile(ctx context.Context, path, module string, limit int64) ([]byte, err
 	return binary, err
 }
 
-var errorPlace = regexp.MustCompile(`(?m)(?:<stdin>|\bin\.mlir):(\d+):(\d+): error: `)
+var errorPlace = lazyRegexp(`(?m)(?:<stdin>|\bin\.mlir):(\d+):(\d+): error: `)
 
 // ErrorPlace returns the line and column of its input at which a tool has reported its first error, or zeros.
 func ErrorPlace(err error) (line, column int) {
 	if f, failed := errors.AsType[*failure](err); failed {
-		if m := errorPlace.FindStringSubmatch(f.complaint); m != nil {
+		if m := errorPlace().FindStringSubmatch(f.complaint); m != nil {
 			return number(m[1]), number(m[2])
 		}
 	}

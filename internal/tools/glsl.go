@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,10 +29,10 @@ type GLSL struct {
 	Include Includer
 }
 
-var targetEnv = regexp.MustCompile(`^(vulkan1\.[0-4])?(?:spv(1\.[0-6]))?$`)
+var targetEnv = lazyRegexp(`^(vulkan1\.[0-4])?(?:spv(1\.[0-6]))?$`)
 
 func glslangTarget(env string) (options []string, err error) {
-	m := targetEnv.FindStringSubmatch(env)
+	m := targetEnv().FindStringSubmatch(env)
 	switch {
 	case m == nil:
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "unknown target environment %q", env).Hint("write it like spv1.3 or vulkan1.1")
@@ -114,11 +113,11 @@ const (
 )
 
 var (
-	glslInclude = regexp.MustCompile(`^[ \t]*(?:/\*.*?\*/[ \t]*)*#[ \t]*include[ \t]*(?:"([^"\r\n]*)"|<([^>\r\n]*)>)`)
+	glslInclude = lazyRegexp(`^[ \t]*(?:/\*.*?\*/[ \t]*)*#[ \t]*include[ \t]*(?:"([^"\r\n]*)"|<([^>\r\n]*)>)`)
 	// includeWord matches the word even where backslashes continue it over lines.
-	includeWord  = regexp.MustCompile(`\b` + strings.Join(strings.Split("include", ""), `(?:\\[\r\n]+)*`) + `\b`)
-	glslangError = regexp.MustCompile(`(?m)^ERROR: (?:(.*?):(\d+):(?:(\d+):)? )?(?:'' : +)?(.*?)\s*$`)
-	refusedError = regexp.MustCompile(refusedMarker + `(\d+)`)
+	includeWord  = lazyRegexp(`\b` + strings.Join(strings.Split("include", ""), `(?:\\[\r\n]+)*`) + `\b`)
+	glslangError = lazyRegexp(`(?m)^ERROR: (?:(.*?):(\d+):(?:(\d+):)? )?(?:'' : +)?(.*?)\s*$`)
+	refusedError = lazyRegexp(refusedMarker + `(\d+)`)
 )
 
 func copyName(i int) string { return fmt.Sprint(copyPrefix, i) }
@@ -137,10 +136,10 @@ func (s *glslSources) write(dir string) error {
 		var text strings.Builder
 		whole, copied, offset := s.files[i].Text, 0, 0
 		hide := func(end int) {
-			text.WriteString(includeWord.ReplaceAllStringFunc(whole[copied:end], func(word string) string { return strings.Replace(word, "l", "1", 1) }))
+			text.WriteString(includeWord().ReplaceAllStringFunc(whole[copied:end], func(word string) string { return strings.Replace(word, "l", "1", 1) }))
 		}
 		for line := range strings.Lines(whole) {
-			if m := glslInclude.FindStringSubmatch(line); m != nil {
+			if m := glslInclude().FindStringSubmatch(line); m != nil {
 				hide(offset)
 				text.WriteString(s.directive(s.files[i], offset, m[1]+m[2]))
 				copied = offset + len(m[0])
@@ -191,12 +190,12 @@ func (s *glslSources) directive(from glslCopy, offset int, name string) string {
 }
 
 func (s *glslSources) locate(complaint string) *diag.Diagnostic {
-	m := glslangError.FindStringSubmatch(complaint)
+	m := glslangError().FindStringSubmatch(complaint)
 	if m == nil {
 		return nil
 	}
 	file, message := s.file(m[1]), m[4]
-	if r := refusedError.FindStringSubmatch(m[0]); r != nil && number(r[1]) < len(s.refused) {
+	if r := refusedError().FindStringSubmatch(m[0]); r != nil && number(r[1]) < len(s.refused) {
 		return s.refused[number(r[1])]
 	}
 	if file == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -71,14 +70,14 @@ func Transform(ctx context.Context, purpose, dir string, file *diag.File, pipeli
 	}
 	output, err := m.Opt(ctx, []byte(file.Text), pipeline, "--allow-unregistered-dialect", "--mlir-print-debuginfo")
 	return string(output), explain(ctx, err, file.Name, func(complaint string) *diag.Diagnostic {
-		if m := translateError.FindStringSubmatch(complaint); m != nil && number(m[1]) > 0 {
+		if m := translateError().FindStringSubmatch(complaint); m != nil && number(m[1]) > 0 {
 			return diag.Errorf(file.At(number(m[1]), number(m[2])), diag.Input, "mlir-opt: %.300s", m[3])
 		}
 		return nil
 	})
 }
 
-var translateError = regexp.MustCompile(`<stdin>:(\d+):(\d+): error: (.*)`)
+var translateError = lazyRegexp(`<stdin>:(\d+):(\d+): error: (.*)`)
 
 // SerializeSPIRV returns the binary of a text that is one spirv.module, and whose lines are those of a file. dir is as for FindMLIR.
 func SerializeSPIRV(ctx context.Context, dir string, file *diag.File, text string) (binary []byte, err error) {
@@ -92,7 +91,7 @@ func SerializeSPIRV(ctx context.Context, dir string, file *diag.File, text strin
 
 // locateInput returns the first error that a tool has found in a file on its standard input, or nil.
 func locateInput(file *diag.File, prefix, complaint string) *diag.Diagnostic {
-	if m := translateError.FindStringSubmatch(complaint); m != nil {
+	if m := translateError().FindStringSubmatch(complaint); m != nil {
 		return diag.Errorf(file.At(number(m[1]), number(m[2])), diag.Input, "%s%s", prefix, m[3])
 	}
 	return nil

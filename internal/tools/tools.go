@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/vkrun/vkrun/internal/diag"
@@ -88,7 +89,7 @@ func explain(ctx context.Context, err error, name string, locate func(complaint 
 	return diag.Errorf(diag.Pos{}, diag.Input, "%s: %w", name, f)
 }
 
-var unknownToValidator = regexp.MustCompile(`Invalid (opcode|[\w -]+ operand): \d+`)
+var unknownToValidator = lazyRegexp(`Invalid (opcode|[\w -]+ operand): \d+`)
 
 // ValidateSPIRV returns what spirv-val objects to in a binary. It returns nil if that is
 // not installed, or is too old to know an opcode or an enumerant of the binary or to take a null constant as an index, as clang writes it.
@@ -98,9 +99,14 @@ func ValidateSPIRV(ctx context.Context, binary []byte) error {
 		return nil
 	}
 	_, err = run(ctx, binary, path, "-")
-	if f, failed := errors.AsType[*failure](err); failed && (unknownToValidator.MatchString(f.complaint) ||
+	if f, failed := errors.AsType[*failure](err); failed && (unknownToValidator().MatchString(f.complaint) ||
 		strings.Contains(f.complaint, "to index into a structure must be an OpConstant") && strings.Contains(f.complaint, "OpConstantNull")) {
 		return nil
 	}
 	return err
+}
+
+// lazyRegexp compiles a pattern at its first use, since every command pays for what is compiled at the start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

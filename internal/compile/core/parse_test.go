@@ -102,7 +102,7 @@ func TestParseErrors(t *testing.T) {
 }
 
 func TestDamagedTextNeverPanics(t *testing.T) {
-	tokens := tokenPattern.FindAllString(everything, -1)
+	tokens := tokenPattern().FindAllString(everything, -1)
 	for i := range tokens {
 		before, after := strings.Join(tokens[:i], " "), strings.Join(tokens[i+1:], " ")
 		assert.NotPanics(t, func() { _, _ = Parse(before + " " + after) }, "without token %d", i)

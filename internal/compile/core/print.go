@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // String prints the kernel in the form that [Parse] reads, numbering its values in order
@@ -38,11 +39,11 @@ func (p *printer) printIf(cond bool, format string, args ...any) {
 	}
 }
 
-var plainName = regexp.MustCompile(`^\w+$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+$`) })
 
 func (p *printer) header(k *Kernel) {
 	name := k.Name
-	if !plainName.MatchString(name) {
+	if !plainName().MatchString(name) {
 		name = strconv.Quote(name)
 	}
 	p.printf("kernel %s block %dx%dx%d", name, k.Block[0], k.Block[1], k.Block[2])

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // tokenPattern matches a comment, a string, a word such as %x, add.native or -1.5:f32, or any other character.
-var tokenPattern = regexp.MustCompile(`//.*|"(?:\\.|[^"\\\n])*"|[%@$]?[-+.\w]+(?::\w+)?|\n|\S`)
+var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`//.*|"(?:\\.|[^"\\\n])*"|[%@$]?[-+.\w]+(?::\w+)?|\n|\S`)
+})
 
 // scanner reads the tokens of core IR's text. The end of a line is a token, and the end of the text is "".
 type scanner struct {
@@ -21,7 +24,7 @@ type scanner struct {
 type syntaxError struct{ error }
 
 func newScanner(text string) scanner {
-	tokens := slices.DeleteFunc(tokenPattern.FindAllString(text, -1), func(token string) bool { return strings.HasPrefix(token, "//") })
+	tokens := slices.DeleteFunc(tokenPattern().FindAllString(text, -1), func(token string) bool { return strings.HasPrefix(token, "//") })
 	return scanner{tokens: tokens, line: 1}
 }
 

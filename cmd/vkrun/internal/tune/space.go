@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
 	"github.com/vkrun/vkrun/internal/diag"
@@ -46,17 +47,17 @@ func inputError(format string, args ...any) *diag.Diagnostic {
 }
 
 var (
-	substitution = regexp.MustCompile(`\$\{[^}\n]*\}`)
-	blockName    = regexp.MustCompile(`\bBLOCK(_[XYZ])?\b`)
+	substitution = lazyRegexp(`\$\{[^}\n]*\}`)
+	blockName    = lazyRegexp(`\bBLOCK(_[XYZ])?\b`)
 	// oneBlock matches a size such as 16,16,1, which is no list.
-	oneBlock = regexp.MustCompile(`^\d+,\d+,1$`)
+	oneBlock = lazyRegexp(`^\d+,\d+,1$`)
 )
 
 // blockNames returns which of BLOCK, BLOCK_X, BLOCK_Y and BLOCK_Z a text substitutes.
 func blockNames(text string) []string {
 	var names []string
-	for _, expression := range substitution.FindAllString(text, -1) {
-		names = append(names, blockName.FindAllString(expression, -1)...)
+	for _, expression := range substitution().FindAllString(text, -1) {
+		names = append(names, blockName().FindAllString(expression, -1)...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -117,7 +118,7 @@ func (s *space) addDefine(define string) error {
 func (s *space) addBlocks(lists, names []string) error {
 	var a axis
 	for _, list := range lists {
-		if oneBlock.MatchString(list) {
+		if oneBlock().MatchString(list) {
 			list = strings.ReplaceAll(list, ",", "x")
 		}
 		sizes, err := bench.SplitValues(list)
@@ -150,3 +151,8 @@ func (s *space) addBlocks(lists, names []string) error {
 
 // combinations returns the flags of every candidate; the last axis varies fastest.
 func (s *space) combinations() []choice { return bench.Combine([]choice{{}}, s.axes, choice.with) }
+
+// lazyRegexp compiles a pattern at its first use, since every command pays for what is compiled at the start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
