@@ -69,7 +69,7 @@ func (s *suggestion) ulp(x float64) float64 {
 // limits returns the distances from a value that are usual, and that can pass at most.
 func (s *suggestion) limits(x float64) (usual, most float64) {
 	if s.given != nil {
-		most = s.given.Abs + s.given.Rel*x
+		most = s.given.Abs + float64(s.given.Rel*x)
 		return most, most
 	}
 	bound, seen := s.bounds.at(x), s.seen.at(x)

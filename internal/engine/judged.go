@@ -63,7 +63,7 @@ func (r *run) judge(record *Launch, t *ensemble) {
 		} else {
 			r.report.outputs = append(r.report.outputs, o)
 		}
-		o.written, o.judged, o.nonzero = o.written+float64(j.Written)/reach, o.judged+j.Judged*float64(j.Written), o.nonzero || !j.Zero
+		o.written, o.judged, o.nonzero = o.written+float64(j.Written)/reach, o.judged+float64(j.Judged*float64(j.Written)), o.nonzero || !j.Zero
 		if j.Judged < o.worst.Judged {
 			o.worst = j
 		}

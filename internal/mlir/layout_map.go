@@ -29,7 +29,7 @@ func (t *Type) Storage() *Type {
 	shape := make([]int64, len(m.Results))
 	for i, e := range m.Results {
 		if _, high := e.extremes(t.Shape); t.NumElements() > 0 {
-			shape[i] = int64(max(high+1, 0))
+			shape[i] = int64(min(max(high+1, 0), 1<<62))
 		}
 	}
 	return MemRefType(shape, t.Elem, nil, t.Space)

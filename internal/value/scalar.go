@@ -67,10 +67,13 @@ func (t *Type) Number(bits uint64) float64 {
 	return float64(SignExtend(bits, t.Width()))
 }
 
-// FromNumber returns the scalar nearest to x; an integer wraps.
+// FromNumber returns the scalar nearest to x; an integer wraps, and beyond 64 bits is that of -2^63.
 func (t *Type) FromNumber(x float64) uint64 {
 	if t.IsFloat() {
 		return t.encode(x)
+	}
+	if !(math.Abs(x) < 0x1p63) { // where Go's conversion differs by host
+		return t.Normalize(1 << 63)
 	}
 	return t.Normalize(uint64(int64(x)))
 }

@@ -132,7 +132,7 @@ func (b *Builder) precomputeLayout(a *access) {
 		} else {
 			layout.varying = append(layout.varying, dim)
 		}
-		end += float64(high-1) * float64(stride)
+		end += float64(float64(high-1) * float64(stride))
 	}
 	if base+offset*a.elemSize >= 0 && end <= float64(a.memory.size) && layout.start%a.size == 0 {
 		a.fixed = layout

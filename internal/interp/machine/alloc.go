@@ -17,7 +17,7 @@ func (m Ref) elements(word func(Reg) int64) int64 {
 		if word(id) <= 0 {
 			return max(word(id), -1)
 		}
-		last += float64(word(id)-1) * math.Abs(float64(word(m.Strides[i])))
+		last += float64(float64(word(id)-1) * math.Abs(float64(word(m.Strides[i]))))
 	}
 	return int64(min(last+1, maxElements))
 }

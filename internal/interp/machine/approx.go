@@ -1,6 +1,10 @@
 package machine
 
-import "math"
+import (
+	"math"
+
+	"github.com/vkrun/vkrun/internal/strictmath"
+)
 
 // approx is a float and a bound on how far a device's may be from it. A bound
 // of infinity says nothing; a NaN or an infinity has that or 0. In a register,
@@ -54,7 +58,7 @@ func (f *format) roundResult(t approx) (uint64, float64) {
 	case !finite(size):
 		return bits, 0
 	}
-	reach := t.e + size*double.ulp // t.v was itself rounded to a float64
+	reach := t.e + float64(size*double.ulp) // t.v was itself rounded to a float64
 	r, low, high := f.decode(bits), f.round(t.v-reach), f.round(t.v+reach)
 	var e float64
 	if low != high {
@@ -75,7 +79,7 @@ func subF(_ *format, x, y, _ approx) approx { return approx{x.v - y.v, x.e + y.e
 func mulF(_ *format, x, y, _ approx) approx { return product(x, y) }
 
 func product(x, y approx) approx {
-	p := approx{float64(x.v * y.v), math.Abs(x.v)*y.e + math.Abs(y.v)*x.e + x.e*y.e}
+	p := approx{float64(x.v * y.v), float64(math.Abs(x.v)*y.e) + float64(math.Abs(y.v)*x.e) + float64(x.e*y.e)}
 	if p.e == 0 && (!signKnown(x) || !signKnown(y)) {
 		p.e = double.tiny // a zero of either sign
 	}
@@ -133,7 +137,7 @@ func (f *format) rounding(t approx) float64 {
 	case size+t.e > f.max:
 		return infinite
 	case size-t.e < f.minNormal:
-		return min(size+t.e, f.minNormal) + (size+t.e)*f.ulp/2
+		return min(size+t.e, f.minNormal) + float64((size+t.e)*f.ulp/2)
 	case t.e == 0:
 		return math.Abs(t.v - f.round(t.v))
 	}
@@ -164,8 +168,8 @@ func divF(f *format, x, y, _ approx) approx {
 	case !finite(q) || !finite(y.v), f.width <= 8 && x.e+y.e == 0 && !vanishes:
 		return approx{q, 0}
 	}
-	e := (x.e + size*y.e) / (divisor - y.e)
-	if e += 2.5 * f.unit * (size + e); e == 0 && x.e+size != 0 {
+	e := (x.e + float64(size*y.e)) / (divisor - y.e)
+	if e += float64(2.5 * f.unit * (size + e)); e == 0 && x.e+size != 0 {
 		e = f.tiny
 	}
 	if vanishes {
@@ -181,7 +185,7 @@ func remF(_ *format, x, y, _ approx) approx {
 	}
 	e := x.e
 	if y.e != 0 {
-		e += math.Abs(x.v/y.v) * y.e
+		e += float64(math.Abs(x.v/y.v) * y.e)
 	}
 	if size := math.Abs(r); !signKnown(y) || !finite(x.e) {
 		e = infinite
@@ -321,20 +325,20 @@ func (s *summation) bound(f *format, r float64) float64 {
 	}
 	// Each addition errs by at most half an ulp of a partial sum, or is flushed.
 	additions := float64(s.count - 1)
-	slip := additions * f.ulp / 2
+	slip := float64(additions * f.ulp / 2)
 	if slip < 1 {
 		slip *= 1 + slip // which is more than e^slip - 1
 	} else {
-		slip = math.Expm1(slip)
+		slip = strictmath.Expm1(slip)
 	}
 	blur := 2 * additions * double.ulp * reach // of positive and negative
 	drift := slip * reach
 	// An ulp is that of the power of two below, so no partial sum has a greater one than this.
-	if top := reach + drift + blur + additions*f.minNormal; finite(top) {
+	if top := reach + drift + blur + float64(additions*f.minNormal); finite(top) {
 		_, exponent := math.Frexp(top)
 		drift = min(drift, additions*math.Ldexp(f.ulp/2, exponent-1))
 	}
-	return math.Abs(r-(s.positive-s.negative)) + s.err + drift + blur + additions*f.minNormal
+	return math.Abs(r-(s.positive-s.negative)) + s.err + drift + blur + float64(additions*f.minNormal)
 }
 
 // extent tracks how large and how small a partial product of some floats can be, in any order.
@@ -345,7 +349,7 @@ type extent struct {
 
 func (p *extent) multiply(x approx) {
 	if size := math.Abs(x.v); finite(size) && size+x.e != 0 {
-		p.up, p.down = p.up+max(math.Log2(size+x.e), 0), p.down+min(math.Log2(max(size-x.e, 0)), 0)
+		p.up, p.down = p.up+max(strictmath.Log2(size+x.e), 0), p.down+min(strictmath.Log2(max(size-x.e, 0)), 0)
 	}
 }
 

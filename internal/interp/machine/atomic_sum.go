@@ -1,6 +1,10 @@
 package machine
 
-import "math"
+import (
+	"math"
+
+	"github.com/vkrun/vkrun/internal/strictmath"
+)
 
 // Float atomics add or multiply in any order. The bound on the result needs a record of
 // what each cell was brought since it was last stored. The first term is what it held.
@@ -142,5 +146,5 @@ func (s briefSum) drift(f *format) float64 {
 		return 0 // every partial sum is representable
 	}
 	// In each order, each addition errs by at most half an ulp of a partial sum, or is flushed.
-	return 2 * (math.Expm1(additions*f.ulp/2)*size + additions*f.minNormal)
+	return 2 * (float64(strictmath.Expm1(additions*f.ulp/2)*size) + float64(additions*f.minNormal))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/vkrun/vkrun/internal/strictmath"
 	"github.com/vkrun/vkrun/internal/value"
 )
 
@@ -27,7 +28,7 @@ const productUlps = 4
 
 // nearZero reports whether a number other than an exact zero is so small that its error or a flush could undo it.
 func nearZero(f *format, re, im approx) bool {
-	size, e := math.Hypot(re.v, im.v), re.e+im.e
+	size, e := strictmath.Hypot(re.v, im.v), re.e+im.e
 	return size+e > 0 && size < 16*(e+f.minNormal)
 }
 
@@ -36,33 +37,30 @@ func ofOne(f func(complex128) complex128) func(x, _ complex128) complex128 {
 }
 
 func complexExpm1(z complex128) complex128 {
-	half := math.Sin(imag(z) / 2)
-	return complex(math.Expm1(real(z))*math.Cos(imag(z))-2*half*half, exp(real(z))*math.Sin(imag(z)))
-}
-
-// complexLog stays below the cut where cmplx.Log loses the sign of a tiny imaginary part.
-func complexLog(z complex128) complex128 {
-	return complex(math.Log(cmplx.Abs(z)), atan2(imag(z), real(z)))
+	half := strictmath.Sin(imag(z) / 2)
+	return complex(float64(strictmath.Expm1(real(z))*strictmath.Cos(imag(z)))-float64(2*half*half), strictmath.Exp(real(z))*strictmath.Sin(imag(z)))
 }
 
 func complexLog1p(z complex128) complex128 {
-	if cmplx.Abs(z) > 0.5 {
-		return complexLog(complex(1+real(z), imag(z))) // 1 + z would lose the sign of a zero
+	if strictmath.Abs(z) > 0.5 {
+		return strictmath.ComplexLog(complex(1+real(z), imag(z))) // 1 + z would lose the sign of a zero
 	}
 	x, y := real(z), imag(z)
-	return complex(math.Log1p(x*(2+x)+y*y)/2, math.Atan2(y, 1+x))
+	return complex(strictmath.Log1p(float64(x*(2+x))+float64(y*y))/2, strictmath.Atan2(y, 1+x))
 }
 
-// complexTanh avoids cmplx.Tanh's infinity over infinity.
-func complexTanh(z complex128) complex128 {
-	if x := math.Abs(real(z)); x > 300 {
-		return complex(math.Copysign(1, real(z)), 2*math.Sin(2*imag(z))*exp(-2*x))
-	}
-	return cmplx.Tanh(z)
+func square(z complex128) complex128 { return strictmath.Mul(z, z) }
+
+func complexTan(z complex128) complex128 {
+	return strictmath.Mul(-1i, strictmath.ComplexTanh(strictmath.Mul(1i, z)))
+}
+
+func complexAtan2(y, x complex128) complex128 {
+	return strictmath.Mul(-1i, strictmath.ComplexLog(strictmath.Div(x+strictmath.Mul(1i, y), strictmath.ComplexSqrt(square(x)+square(y)))))
 }
 
 func complexSign(z complex128) complex128 {
-	if size := cmplx.Abs(z); size != 0 {
+	if size := strictmath.Abs(z); size != 0 {
 		return complex(real(z)/size, imag(z)/size)
 	}
 	return z
@@ -76,7 +74,7 @@ func powerPhase(x, y complex128) float64 {
 	if x == 0 {
 		return 0
 	}
-	return cmplx.Abs(y) * cmplx.Abs(cmplx.Log(x)) // which bounds the terms of the angle
+	return strictmath.Abs(y) * strictmath.Abs(strictmath.ComplexLog(x)) // which bounds the terms of the angle
 }
 
 // squaresNearCut reports whether x² + y², scaled to about 1, is negative with an
@@ -85,40 +83,37 @@ func squaresNearCut(f *format, x, y complex128) bool {
 	if onAxis := func(z complex128) bool { return real(z) == 0 || imag(z) == 0 }; onAxis(x) && onAxis(y) {
 		return false // the signs of the zeros decide
 	}
-	scale := complex(max(cmplx.Abs(x), cmplx.Abs(y)), 0)
-	x, y = x/scale*(x/scale), y/scale*(y/scale)
-	return real(x+y) < 0 && math.Abs(imag(x+y)) <= 8*(f.ulp*(math.Abs(imag(x))+math.Abs(imag(y)))+f.minNormal)
+	scale := complex(max(strictmath.Abs(x), strictmath.Abs(y)), 0)
+	x, y = square(strictmath.Div(x, scale)), square(strictmath.Div(y, scale))
+	return real(x+y) < 0 && math.Abs(imag(x+y)) <= 8*(float64(f.ulp*(math.Abs(imag(x))+math.Abs(imag(y))))+f.minNormal)
 }
 
 // The complex functions. ComplexAbs has a real result, and ComplexPowI an integer exponent.
 var (
-	ComplexMul   = &ComplexOp{eval: func(x, y complex128) complex128 { return x * y }, ulps: productUlps}
-	ComplexDiv   = &ComplexOp{eval: func(x, y complex128) complex128 { return x / y }, ulps: 16}
-	ComplexAbs   = &ComplexOp{eval: func(x, _ complex128) complex128 { return complex(cmplx.Abs(x), 0) }, ulps: 16}
+	ComplexMul   = &ComplexOp{eval: strictmath.Mul, ulps: productUlps}
+	ComplexDiv   = &ComplexOp{eval: strictmath.Div, ulps: 16}
+	ComplexAbs   = &ComplexOp{eval: func(x, _ complex128) complex128 { return complex(strictmath.Abs(x), 0) }, ulps: 16}
 	ComplexSign  = &ComplexOp{eval: ofOne(complexSign), ulps: 32}
-	ComplexSqrt  = &ComplexOp{eval: ofOne(cmplx.Sqrt), ulps: 64}
-	ComplexRsqrt = &ComplexOp{eval: func(x, _ complex128) complex128 { return 1 / cmplx.Sqrt(x) }, ulps: 64}
-	ComplexExp   = &ComplexOp{eval: ofOne(cmplx.Exp), ulps: 64, angular: true, phase: imagPart}
+	ComplexSqrt  = &ComplexOp{eval: ofOne(strictmath.ComplexSqrt), ulps: 64}
+	ComplexRsqrt = &ComplexOp{eval: func(x, _ complex128) complex128 { return strictmath.Div(1, strictmath.ComplexSqrt(x)) }, ulps: 64}
+	ComplexExp   = &ComplexOp{eval: ofOne(strictmath.ComplexExp), ulps: 64, angular: true, phase: imagPart}
 	ComplexExpm1 = &ComplexOp{eval: ofOne(complexExpm1), ulps: 64, angular: true, phase: imagPart}
-	ComplexLog   = &ComplexOp{eval: ofOne(complexLog), ulps: 64, angular: true}
+	ComplexLog   = &ComplexOp{eval: ofOne(strictmath.ComplexLog), ulps: 64, angular: true}
 	ComplexLog1p = &ComplexOp{eval: ofOne(complexLog1p), ulps: 64, angular: true}
-	ComplexSin   = &ComplexOp{eval: ofOne(cmplx.Sin), ulps: 64, angular: true, phase: realPart}
-	ComplexCos   = &ComplexOp{eval: ofOne(cmplx.Cos), ulps: 64, angular: true, phase: realPart}
-	ComplexTanh  = &ComplexOp{eval: ofOne(complexTanh), ulps: 64, angular: true, phase: imagPart}
-	ComplexTan   = &ComplexOp{eval: func(x, _ complex128) complex128 { return -1i * complexTanh(1i*x) }, ulps: 64, angular: true, phase: realPart}
+	ComplexSin   = &ComplexOp{eval: ofOne(strictmath.ComplexSin), ulps: 64, angular: true, phase: realPart}
+	ComplexCos   = &ComplexOp{eval: ofOne(strictmath.ComplexCos), ulps: 64, angular: true, phase: realPart}
+	ComplexTanh  = &ComplexOp{eval: ofOne(strictmath.ComplexTanh), ulps: 64, angular: true, phase: imagPart}
+	ComplexTan   = &ComplexOp{eval: ofOne(complexTan), ulps: 64, angular: true, phase: realPart}
 	ComplexPow   = &ComplexOp{eval: complexPow, ulps: 64, angular: true, phase: powerPhase}
 	ComplexPowI  = &ComplexOp{eval: complexPow, ulps: 64, angular: true, phase: powerPhase}
-	ComplexAtan2 = &ComplexOp{eval: func(y, x complex128) complex128 { return -1i * complexLog((x+1i*y)/cmplx.Sqrt(x*x+y*y)) }, ulps: 64, angular: true, innerCut: squaresNearCut}
+	ComplexAtan2 = &ComplexOp{eval: complexAtan2, ulps: 64, angular: true, innerCut: squaresNearCut}
 )
 
 func complexPow(x, y complex128) complex128 {
 	if x == 0 && (cmplx.IsNaN(y) || cmplx.IsInf(y) || real(y) <= 0 && y != 0) {
 		return cmplx.NaN() // as upstream's lowering has it
 	}
-	if imag(x) < 0 { // cmplx.Pow loses that sign as cmplx.Log does
-		return cmplx.Conj(cmplx.Pow(cmplx.Conj(x), cmplx.Conj(y)))
-	}
-	return cmplx.Pow(x, y)
+	return strictmath.ComplexPow(x, y)
 }
 
 // apply returns the result, and the error allowed in either part. The arguments are the operands' parts.
@@ -127,10 +122,10 @@ func (fn ComplexOp) apply(f *format, args [4]approx) (complex128, float64) {
 		return fn.eval(complex(args[0].v, args[1].v), complex(args[2].v, args[3].v))
 	}
 	r := at(args)
-	size := cmplx.Abs(r)
+	size := strictmath.Abs(r)
 	e := fn.ulps * f.ulp * size // each step may round to the type
 	if fn.angular {
-		e = (fn.ulps*f.unit + fn.slack) * (size + 1) // the 1 that log and expm1 cancel against
+		e = (float64(fn.ulps*f.unit) + fn.slack) * (size + 1) // the 1 that log and expm1 cancel against
 	}
 	if size > f.max/4 || fn.ulps > productUlps && (nearZero(f, args[0], args[1]) || nearZero(f, args[2], args[3])) {
 		return r, infinite // a step on the way may overflow, or be flushed
@@ -140,7 +135,7 @@ func (fn ComplexOp) apply(f *format, args [4]approx) (complex128, float64) {
 	}
 	if fn.phase != nil {
 		angle := math.Abs(fn.phase(complex(args[0].v, args[1].v), complex(args[2].v, args[3].v)))
-		if libraryUlps*f.unit*angle+args[0].e+args[1].e+args[2].e+args[3].e > 0.5 {
+		if float64(libraryUlps*f.unit*angle)+args[0].e+args[1].e+args[2].e+args[3].e > 0.5 {
 			return r, infinite // the angle may be any
 		}
 	}
@@ -155,22 +150,22 @@ func (fn ComplexOp) apply(f *format, args [4]approx) (complex128, float64) {
 		}
 		step := x.e
 		if fn.angular {
-			step += libraryUlps*f.unit*math.Abs(x.v) + fn.slack*min(math.Abs(x.v), 1)
+			step += float64(libraryUlps*f.unit*math.Abs(x.v)) + float64(fn.slack*min(math.Abs(x.v), 1))
 		}
 		if x.v != 0 {
-			step += 4 * f.minNormal
+			step += float64(4 * f.minNormal)
 		}
 		if step != 0 {
 			below, above := args, args
 			below[i].v, above[i].v = x.v-step, x.v+step
-			e += 2 * max(cmplx.Abs(at(below)-r), cmplx.Abs(at(above)-r))
+			e += 2 * max(strictmath.Abs(at(below)-r), strictmath.Abs(at(above)-r))
 		}
 	}
 	if fn.angular && e-own > (size+1)/2 {
 		return r, infinite // a pole or a cut is in reach, and the slope says nothing
 	}
 	if size != 0 {
-		e += 4 * f.minNormal
+		e += float64(4 * f.minNormal)
 	}
 	return r, max(e, f.tiny) // a zero may have either sign
 }

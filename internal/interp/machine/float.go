@@ -66,7 +66,7 @@ func (b *Builder) FloatAs(o *FloatOp, flags FastMath, operands, rounded *value.T
 	ids := [3]Reg{b.Constant(0), b.Constant(0), b.Constant(0)}
 	arity, choices, converts := copy(ids[:], args), rounder.choices, o.converts && rounder.countRounding
 	regrouping := b.regrouping(o, flags, choices, ids)
-	plainOp := o
+	plainOp, movesNaN := o, o.converts || o == convertOp || o == NegF || o == AbsF || o == CopySign
 	o = b.withFastMath(o, flags, choices)
 	result, cost, fast := b.temp(), o.cost, o.fast
 	if fast == nil && choices == nil && flags.Loss == (Loss{}) && (plainOp != FMA || !b.exactFMA(flags)) {
@@ -96,10 +96,11 @@ func (b *Builder) FloatAs(o *FloatOp, flags FastMath, operands, rounded *value.T
 			}
 			var bits uint64
 			var e float64
+			var t approx
 			if x := rounder.operand(from, a.bits[l], ea[l]); plain {
-				bits, e = to.roundResult(apply(to, x, y, z))
+				t = apply(to, x, y, z)
+				bits, e = to.roundResult(t)
 			} else {
-				var t approx
 				if regrouping != nil {
 					t = regrouping.apply(w, l, to, x, y, z)
 				} else {
@@ -110,7 +111,9 @@ func (b *Builder) FloatAs(o *FloatOp, flags FastMath, operands, rounded *value.T
 					e = max(e, x.distanceFrom(t.v))
 				}
 			}
-			d.bits[l] = bits
+			if d.bits[l] = bits; movesNaN && math.IsNaN(t.v) {
+				d.bits[l] = to.encodeAsIs(t.v)
+			}
 			if (e != 0 || d.inexact) && (bounded || ea[l]+eb[l]+ec[l] != 0) {
 				d.needErrs()[l] = e
 			}

@@ -43,7 +43,7 @@ func signedAdd(w *worker, d, x, y *reg, sign float32, ls lanes) bool {
 	}
 	sizes, out, a, b := newSizeRange(), d.bits, x.bits, y.bits
 	for _, l := range ls {
-		out[l] = uint64(math.Float32bits(f32(a[l]) + sign*f32(b[l])))
+		out[l] = uint64(math.Float32bits(f32(a[l]) + float32(sign*f32(b[l]))))
 		sizes = sizes.with(a[l]).with(b[l])
 	}
 	return sizes.inRange()
@@ -127,7 +127,7 @@ func (c *columns) multiplyAdd(ls lanes) bool {
 		if c.unfused && e == 0 {
 			e = math.Abs(p - float64(float32(p)))
 		} else if c.unfused {
-			e += (math.Abs(p) + e) * 0x1p-24
+			e += float64((math.Abs(p) + e) * 0x1p-24)
 		}
 		if e += c.ez[l]; e == 0 {
 			continue
@@ -142,7 +142,7 @@ func (c *columns) multiplyAdd(ls lanes) bool {
 
 // widen returns the bound on r, the rounding of t.
 func widen(t approx, r float32) float64 {
-	reach := t.e + math.Abs(t.v)*0x1p-52
+	reach := t.e + float64(math.Abs(t.v)*0x1p-52)
 	// The differences are not negative, so their bits are in their order. They are rounded too.
 	farther := max(math.Float32bits(float32(t.v+reach)-r), math.Float32bits(r-float32(t.v-reach)))
 	return float64(math.Float32frombits(farther)) * (1 + 0x1p-22)

@@ -66,7 +66,16 @@ func (f *format) decodeOther(b uint64) float64 {
 }
 
 // encode rounds x to the nearest number of the format, ties to even.
+// Every NaN becomes the same one, since the sign and the payload that arithmetic gives it differ by host.
 func (f *format) encode(x float64) uint64 {
+	if math.IsNaN(x) {
+		x = math.Float64frombits(0x7ff8 << 48)
+	}
+	return f.encodeAsIs(x)
+}
+
+// encodeAsIs is encode for a NaN whose sign and payload have only been moved.
+func (f *format) encodeAsIs(x float64) uint64 {
 	switch f {
 	case single:
 		return uint64(math.Float32bits(float32(x)))

@@ -1,6 +1,10 @@
 package machine
 
-import "math"
+import (
+	"math"
+
+	"github.com/vkrun/vkrun/internal/strictmath"
+)
 
 // libraryUlps is what vkrun's own expansions and OpenCL's library may err by.
 // Where Vulkan's table allows more, so do we, since a binary may be anyone's.
@@ -9,8 +13,6 @@ const libraryUlps = 16
 // elementary is a function of one float.
 type elementary struct {
 	eval func(x float64) float64
-	// precise, if set, is a slower eval for f64.
-	precise func(x float64) float64
 	// ulps is the error allowed relative to the result.
 	ulps float64
 	// slack is the further absolute error allowed below f64; t is the result.
@@ -24,11 +26,7 @@ type elementary struct {
 
 // apply is the function as a floatFunc.
 func (fn *elementary) apply(f *format, x, _, _ approx) approx {
-	eval := fn.eval
-	if f == double && fn.precise != nil {
-		eval = fn.precise
-	}
-	t := eval(x.v)
+	t := fn.eval(x.v)
 	var e float64
 	switch {
 	case x.e == 0:
@@ -37,7 +35,7 @@ func (fn *elementary) apply(f *format, x, _, _ approx) approx {
 	case fn.spread != nil && finite(t):
 		e = fn.spread(x, t)
 	default:
-		e = max(distance(eval(x.v-x.e), t), distance(eval(x.v+x.e), t))
+		e = max(distance(fn.eval(x.v-x.e), t), distance(fn.eval(x.v+x.e), t))
 	}
 	if t == 0 && !signKnown(x) {
 		e = max(e, f.tiny)
@@ -46,7 +44,7 @@ func (fn *elementary) apply(f *format, x, _, _ approx) approx {
 		return approx{t, e}
 	}
 	size := math.Abs(t) + e
-	e += fn.ulps * f.unit * size
+	e += float64(fn.ulps * f.unit * size)
 	if fn.slack != nil && finite(x.v) && (f != double || fn.periodic) {
 		e += fn.slack(f, x.v, size)
 	}
@@ -81,23 +79,23 @@ func trigSlack(f *format, x, _ float64) float64 {
 	case double:
 		return min(math.Abs(x)*0x1p-80, 0x1p-51)
 	case float16:
-		return 0x1p-7 + math.Abs(x)*4*f.unit
+		return 0x1p-7 + float64(math.Abs(x)*4*f.unit)
 	}
-	return 0x1p-11 + math.Abs(x)*4*f.unit
+	return 0x1p-11 + float64(math.Abs(x)*4*f.unit)
 }
 
 // arcSlack is Vulkan's 4096 ulps of f32 for atan and what is built on it.
-func arcSlack(_ *format, _, t float64) float64 { return 4096 * single.ulp * t }
+func arcSlack(_ *format, _, t float64) float64 { return float64(4096 * single.ulp * t) }
 
 func tanSlack(f *format, x, t float64) float64 {
-	return tanSpread(approx{x, 2 * trigSlack(f, x, t)}, math.Tan(x))
+	return tanSpread(approx{x, 2 * trigSlack(f, x, t)}, strictmath.Tan(x))
 }
 
 func tanSpread(x approx, t float64) float64 {
-	if 2*x.e >= math.Abs(math.Cos(x.v)) {
+	if 2*x.e >= math.Abs(strictmath.Cos(x.v)) {
 		return infinite // a pole is in reach
 	}
-	return 4 * x.e * (1 + t*t)
+	return 4 * x.e * (1 + float64(t*t))
 }
 
 func trigSpread(x approx, _ float64) float64 { return min(x.e, 2) }
@@ -106,18 +104,18 @@ func expSpread(x approx, t float64) float64 {
 	if x.e < 1 {
 		return t * x.e * (1 + x.e)
 	}
-	return exp(x.v + x.e)
+	return strictmath.Exp(x.v + x.e)
 }
 
 // hyperbolicSlack is what sinh, cosh and tanh inherit from exp.
 func hyperbolicSlack(f *format, x, t float64) float64 {
-	return (4 + 2*min(math.Abs(x), 90)) * f.unit * max(t, 1) * 2
+	return (4 + float64(2*min(math.Abs(x), 90))) * f.unit * max(t, 1) * 2
 }
 
 // overflowSlack is hyperbolicSlack for Vulkan's instructions, which may be built from an exp that
 // overflows before the result does. Their tanh is then infinity over infinity.
 func overflowSlack(f *format, x, t float64) float64 {
-	if math.Abs(x) >= math.Log(f.max)-1 {
+	if math.Abs(x) >= strictmath.Log(f.max)-1 {
 		return infinite
 	}
 	return hyperbolicSlack(f, x, t)
@@ -125,40 +123,6 @@ func overflowSlack(f *format, x, t float64) float64 {
 
 // areaSlack is what the inverse hyperbolic functions inherit from log.
 func areaSlack(f *format, _, _ float64) float64 { return 16 * f.unit }
-
-// exp avoids math.Exp's early overflow on some machines.
-func exp(x float64) float64 {
-	if x > 700 {
-		return preciseExp(doubleDouble{high: x}, 0)
-	}
-	return math.Exp(x)
-}
-
-// log avoids math.Log's wrong results for subnormals on some machines.
-func log(x float64) float64 {
-	if x > 0 && x < double.minNormal {
-		return math.Log(x*0x1p100) - 100*math.Ln2
-	}
-	return math.Log(x)
-}
-
-// log2 avoids math.Log2's cancellation just above 1.
-func log2(x float64) float64 {
-	if x > 1 && x < 2 {
-		return math.Log(x) / math.Ln2
-	}
-	return math.Log2(x)
-}
-
-// hyperbolic returns sinh or cosh without overflowing before the result does.
-func hyperbolic(f func(float64) float64) func(float64) float64 {
-	return func(x float64) float64 {
-		if math.Abs(x) > 700 {
-			return math.Copysign(preciseExp(doubleDouble{high: math.Abs(x)}, -1), f(math.Copysign(1, x)))
-		}
-		return f(x)
-	}
-}
 
 // The functions of one float.
 var (
@@ -170,50 +134,36 @@ var (
 
 	Sqrt  = (&elementary{eval: math.Sqrt, ulps: 5}).asOp()
 	Rsqrt = (&elementary{eval: func(x float64) float64 { return 1 / math.Sqrt(x) }, ulps: 5}).asOp()
-	Cbrt  = (&elementary{eval: math.Cbrt, ulps: libraryUlps}).asOp()
-	Exp   = (&elementary{eval: exp, ulps: 5, slack: exponentSlack, spread: expSpread}).asOp()
-	Exp2  = (&elementary{eval: math.Exp2, ulps: 5, slack: exponentSlack}).asOp()
-	Expm1 = (&elementary{eval: math.Expm1, ulps: libraryUlps}).asOp()
-	Log   = (&elementary{eval: log, ulps: libraryUlps, slack: logSlack}).asOp()
-	Log2  = (&elementary{eval: log2, ulps: libraryUlps, slack: logSlack}).asOp()
-	Log10 = (&elementary{eval: func(x float64) float64 { return log(x) / math.Ln10 }, ulps: libraryUlps, slack: logSlack}).asOp()
-	Log1p = (&elementary{eval: math.Log1p, ulps: libraryUlps}).asOp()
-	Sin   = (&elementary{eval: math.Sin, precise: preciseSin, ulps: libraryUlps, slack: trigSlack, spread: trigSpread, periodic: true}).asOp()
-	Cos   = (&elementary{eval: math.Cos, precise: preciseCos, ulps: libraryUlps, slack: trigSlack, spread: trigSpread, periodic: true}).asOp()
-	Tan   = (&elementary{eval: tan, precise: preciseTan, ulps: libraryUlps, slack: tanSlack, spread: tanSpread, periodic: true}).asOp()
-	Asin  = (&elementary{eval: asin, ulps: libraryUlps, slack: arcSlack}).asOp()
-	Acos  = (&elementary{eval: acos, ulps: libraryUlps, slack: arcSlack}).asOp()
-	Atan  = (&elementary{eval: math.Atan, ulps: libraryUlps, slack: arcSlack}).asOp()
-	Sinh  = (&elementary{eval: hyperbolic(math.Sinh), ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
-	Cosh  = (&elementary{eval: hyperbolic(math.Cosh), ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
-	Tanh  = (&elementary{eval: math.Tanh, ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
-	Asinh = (&elementary{eval: math.Asinh, ulps: libraryUlps, slack: areaSlack}).asOp()
-	Acosh = (&elementary{eval: acosh, ulps: libraryUlps, slack: areaSlack}).asOp()
-	Atanh = (&elementary{eval: math.Atanh, ulps: libraryUlps, slack: areaSlack}).asOp()
-	Erf   = (&elementary{eval: math.Erf, ulps: libraryUlps}).asOp()
-	Erfc  = (&elementary{eval: math.Erfc, precise: preciseErfc, ulps: libraryUlps}).asOp()
+	Cbrt  = (&elementary{eval: strictmath.Cbrt, ulps: libraryUlps}).asOp()
+	Exp   = (&elementary{eval: strictmath.Exp, ulps: 5, slack: exponentSlack, spread: expSpread}).asOp()
+	Exp2  = (&elementary{eval: strictmath.Exp2, ulps: 5, slack: exponentSlack}).asOp()
+	Expm1 = (&elementary{eval: strictmath.Expm1, ulps: libraryUlps}).asOp()
+	Log   = (&elementary{eval: strictmath.Log, ulps: libraryUlps, slack: logSlack}).asOp()
+	Log2  = (&elementary{eval: strictmath.Log2, ulps: libraryUlps, slack: logSlack}).asOp()
+	Log10 = (&elementary{eval: strictmath.Log10, ulps: libraryUlps, slack: logSlack}).asOp()
+	Log1p = (&elementary{eval: strictmath.Log1p, ulps: libraryUlps}).asOp()
+	Sin   = (&elementary{eval: strictmath.Sin, ulps: libraryUlps, slack: trigSlack, spread: trigSpread, periodic: true}).asOp()
+	Cos   = (&elementary{eval: strictmath.Cos, ulps: libraryUlps, slack: trigSlack, spread: trigSpread, periodic: true}).asOp()
+	Tan   = (&elementary{eval: strictmath.Tan, ulps: libraryUlps, slack: tanSlack, spread: tanSpread, periodic: true}).asOp()
+	Asin  = (&elementary{eval: strictmath.Asin, ulps: libraryUlps, slack: arcSlack}).asOp()
+	Acos  = (&elementary{eval: strictmath.Acos, ulps: libraryUlps, slack: arcSlack}).asOp()
+	Atan  = (&elementary{eval: strictmath.Atan, ulps: libraryUlps, slack: arcSlack}).asOp()
+	Sinh  = (&elementary{eval: strictmath.Sinh, ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
+	Cosh  = (&elementary{eval: strictmath.Cosh, ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
+	Tanh  = (&elementary{eval: strictmath.Tanh, ulps: libraryUlps, slack: hyperbolicSlack}).asOp()
+	Asinh = (&elementary{eval: strictmath.Asinh, ulps: libraryUlps, slack: areaSlack}).asOp()
+	Acosh = (&elementary{eval: strictmath.Acosh, ulps: libraryUlps, slack: areaSlack}).asOp()
+	Atanh = (&elementary{eval: strictmath.Atanh, ulps: libraryUlps, slack: areaSlack}).asOp()
+	Erf   = (&elementary{eval: strictmath.Erf, ulps: libraryUlps}).asOp()
+	Erfc  = (&elementary{eval: strictmath.Erfc, ulps: libraryUlps}).asOp()
 )
 
 // The hyperbolic functions of GLSL.std.450.
 var (
-	VulkanSinh = (&elementary{eval: math.Sinh, ulps: libraryUlps, slack: overflowSlack}).asOp()
-	VulkanCosh = (&elementary{eval: math.Cosh, ulps: libraryUlps, slack: overflowSlack}).asOp()
-	VulkanTanh = (&elementary{eval: math.Tanh, ulps: libraryUlps, slack: overflowSlack}).asOp()
+	VulkanSinh = (&elementary{eval: strictmath.Sinh, ulps: libraryUlps, slack: overflowSlack}).asOp()
+	VulkanCosh = (&elementary{eval: strictmath.Cosh, ulps: libraryUlps, slack: overflowSlack}).asOp()
+	VulkanTanh = (&elementary{eval: strictmath.Tanh, ulps: libraryUlps, slack: overflowSlack}).asOp()
 )
-
-// tan, asin and acos keep their accuracy where package math's cancel.
-func tan(x float64) float64 { return math.Sin(x) / math.Cos(x) }
-
-func asin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
-
-func acos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
-
-func acosh(x float64) float64 {
-	if x > 0x1p500 {
-		return log(x) + math.Ln2
-	}
-	return math.Acosh(x)
-}
 
 // corners bounds the change of a function that is monotonic in each operand.
 func corners(fn func(x, y float64) float64, x, y approx, t float64) float64 {
@@ -232,12 +182,9 @@ func corners(fn func(x, y float64) float64, x, y approx, t float64) float64 {
 	return e
 }
 
-// atan2 keeps the sign of y, which math.Atan2 loses when y/x underflows.
-func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
-
 func atan2F(f *format, y, x, _ approx) approx {
-	t := atan2(y.v, x.v)
-	e := corners(atan2, y, x, t)
+	t := strictmath.Atan2(y.v, x.v)
+	e := corners(strictmath.Atan2, y, x, t)
 	if !signKnown(y) && x.v <= x.e {
 		e = max(e, 2*math.Pi)
 	}
@@ -245,26 +192,13 @@ func atan2F(f *format, y, x, _ approx) approx {
 	if f != double {
 		e += arcSlack(f, 0, size)
 	}
-	return approx{t, e + libraryUlps*f.unit*size}
-}
-
-// quickPow is precise enough for the formats below f64. math.Pow errs by up to |y| ulps.
-func quickPow(x, y float64) float64 {
-	t := math.Pow(x, y)
-	if t == 0 || !finite(t) || !finite(x) || !finite(y) || x == 0 || math.Abs(y) <= 8 && math.Abs(x) >= double.minNormal {
-		return t
-	}
-	return math.Copysign(exp(y*log(math.Abs(x))), t)
+	return approx{t, e + float64(libraryUlps*f.unit*size)}
 }
 
 // powF allows what Vulkan's pow inherits from exp2(y·log2 x).
 func powF(f *format, x, y, _ approx) approx {
-	pow := quickPow
-	if f == double {
-		pow = precisePow
-	}
-	t := pow(x.v, y.v)
-	e := corners(pow, x, y, t)
+	t := strictmath.Pow(x.v, y.v)
+	e := corners(strictmath.Pow, x, y, t)
 	// Below zero, a whole exponent is unlike its neighbours.
 	maybeWhole := y.e != 0 && math.Ceil(y.v-y.e) <= y.v+y.e
 	if !signKnown(x) && y.v <= y.e || (math.Signbit(x.v) || !signKnown(x)) && maybeWhole {
@@ -274,12 +208,12 @@ func powF(f *format, x, y, _ approx) approx {
 		return approx{t, e}
 	}
 	base := math.Abs(x.v)
-	exponentErr := math.Abs(y.v) * 6 * f.unit * math.Abs(log2(base))
+	exponentErr := math.Abs(y.v) * 6 * f.unit * math.Abs(strictmath.Log2(base))
 	if f != double {
-		exponentErr += math.Abs(y.v) * logSlack(f, base, 0)
+		exponentErr += float64(math.Abs(y.v) * logSlack(f, base, 0))
 	}
 	if size := math.Abs(t) + e; size > 0 {
-		e += size * (libraryUlps*f.unit + math.Expm1(exponentErr))
+		e += float64(size * (float64(libraryUlps*f.unit) + strictmath.Expm1(exponentErr)))
 	}
 	return approx{t, e}
 }

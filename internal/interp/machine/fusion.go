@@ -40,7 +40,7 @@ var straddlingMul = &FloatOp{flops: 1, cost: 20, apply: func(f *format, x, y, _ 
 	if f == double { // which has nothing between the two
 		return approx{r, p.e + math.Abs(other-r)}
 	}
-	return approx{(r + other) / 2, p.e + math.Abs(other-r)/2}
+	return approx{(r + other) / 2, p.e + float64(math.Abs(other-r)/2)}
 }}
 
 var (

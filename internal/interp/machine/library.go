@@ -20,7 +20,7 @@ func Function2(ulps float64, eval func(x, y float64) float64) *FloatOp {
 		t := eval(x.v, y.v)
 		e := corners(eval, x, y, t)
 		if finite(t) {
-			e += ulps * f.unit * (math.Abs(t) + e)
+			e += float64(ulps * f.unit * (math.Abs(t) + e))
 		}
 		return approx{t, e}
 	}}
@@ -30,7 +30,7 @@ func Function2(ulps float64, eval func(x, y float64) float64) *FloatOp {
 func Latitude(relative, absolute float64) *FloatOp {
 	return &FloatOp{cost: 5, apply: func(_ *format, x, _, _ approx) approx {
 		if finite(x.v) {
-			x.e += relative*(math.Abs(x.v)+x.e) + absolute
+			x.e += float64(relative*(math.Abs(x.v)+x.e)) + absolute
 		}
 		return x
 	}}
@@ -41,9 +41,9 @@ func RoundedAs(o *FloatOp, mode Rounding) *FloatOp {
 	return &FloatOp{flops: o.flops, cost: o.cost + 30, apply: func(f *format, x, y, z approx) approx {
 		t := o.apply(f, x, y, z)
 		if f == double && finite(t.v) { // which has been rounded to nearest already
-			t.e += math.Abs(t.v) * f.ulp
+			t.e += float64(math.Abs(t.v) * f.ulp)
 		} else if t.e != 0 {
-			t.e += math.Abs(t.v) * f.ulp
+			t.e += float64(math.Abs(t.v) * f.ulp)
 		}
 		return approx{f.roundAs(t.v, mode), t.e}
 	}}
@@ -55,7 +55,7 @@ var EitherNeighbour = &FloatOp{cost: 30, converts: true, apply: func(f *format, 
 func eitherNeighbour(f *format, x approx) approx {
 	if finite(x.v) && (x.e != 0 || f.round(x.v) != x.v) {
 		// Half a step either way lets rounding to nearest reach both.
-		x.e += (f.roundAs(math.Abs(x.v)+x.e, Upward) - f.roundAs(math.Abs(x.v)+x.e, Downward)) / 2
+		x.e += float64((f.roundAs(math.Abs(x.v)+x.e, Upward) - f.roundAs(math.Abs(x.v)+x.e, Downward)) / 2)
 	}
 	return x
 }

@@ -202,13 +202,13 @@ func exactSum(f *format, grain float64, c approx, reach float64) bool {
 func dot(x, y []float64) float64 {
 	var sums [4]float64
 	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		sums[0] += x[0] * y[0]
-		sums[1] += x[1] * y[1]
-		sums[2] += x[2] * y[2]
-		sums[3] += x[3] * y[3]
+		sums[0] += float64(x[0] * y[0])
+		sums[1] += float64(x[1] * y[1])
+		sums[2] += float64(x[2] * y[2])
+		sums[3] += float64(x[3] * y[3])
 	}
 	for i := range x {
-		sums[0] += x[i] * y[i]
+		sums[0] += float64(x[i] * y[i])
 	}
 	return (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
@@ -225,16 +225,16 @@ func (t *tiles) element(row, column, depth int, c scalar, f *format, bits uint, 
 	if rowLine.inexact || columnLine.inexact {
 		ex, ey := t.a.errs[row*depth:][:depth], t.b.errs[column*depth:][:depth]
 		for k := range x {
-			sum.e += math.Abs(x[k])*ey[k] + (math.Abs(y[k])+ey[k])*ex[k]
+			sum.e += float64(math.Abs(x[k])*ey[k]) + float64((math.Abs(y[k])+ey[k])*ex[k])
 		}
 	}
 	// No partial sum is beyond reach. The order is the device's, and matrix units may truncate each step.
-	reach := math.Abs(sum.v) + rowLine.norm*columnLine.norm + sum.e
+	reach := math.Abs(sum.v) + float64(rowLine.norm*columnLine.norm) + sum.e
 	if unit.choices != nil {
 		sum.v = unit.multiplyAdd(f, x, y, sum.v)
 	} else {
 		if grain := rowLine.grain * columnLine.grain; finite(reach) && (grain == 0 || !exactSum(f, grain, sum, reach)) {
-			slip := float64(min(rowLine.terms, columnLine.terms)+1) * (f.ulp*reach + f.minNormal)
+			slip := float64(float64(min(rowLine.terms, columnLine.terms)+1) * (float64(f.ulp*reach) + f.minNormal))
 			if sum.e += slip; reach+slip > f.max {
 				sum.e = infinite
 			}

@@ -106,7 +106,7 @@ func (r *nestRun) locate(o *Operand) array {
 		view.Offset += index.Constant * strides[dim]
 	}
 	a := array{memory: h.w.memories[words[0]], view: view, start: view.ByteShift + view.Offset*size}
-	first, last = float64(view.ByteShift)+first*float64(size), float64(view.ByteShift)+(last+1)*float64(size)
+	first, last = float64(view.ByteShift)+float64(first*float64(size)), float64(view.ByteShift)+float64((last+1)*float64(size))
 	switch m := a.memory; {
 	case first < 0 || last > float64(m.size):
 		h.Fault(diag.OutOfBounds, "%s %s out of bounds: bytes %.0f to %.0f are outside %s, which has %d", verb, o.Name, first, last-1, m.name, m.size)

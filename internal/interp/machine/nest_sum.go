@@ -110,19 +110,19 @@ func addProducts(sums []laneSum, xs, ys []uint64, xErrs, yErrs []float64, inexac
 		term := float64(rounded)
 		size, err := math.Abs(term), math.Abs(exact-term)
 		if inexact {
-			e := math.Abs(x)*yErrs[l] + (math.Abs(y)+yErrs[l])*xErrs[l]
+			e := float64(math.Abs(x)*yErrs[l]) + float64((math.Abs(y)+yErrs[l])*xErrs[l])
 			if e != 0 {
 				if !(e < 0x1p60 && size+e > 0x1p-100) {
 					return l
 				}
-				err += e + (size+e)*0x1p-24 + single.minNormal
+				err += e + float64((size+e)*0x1p-24) + single.minNormal
 			}
 		}
 		s.value = float64(float32(s.value) + rounded)
 		if size+err == 0 {
 			continue
 		}
-		s.positive, s.negative = s.positive+(size+term)/2, s.negative+(size-term)/2
+		s.positive, s.negative = s.positive+float64((size+term)/2), s.negative+float64((size-term)/2)
 		s.count++
 		// Once the error is too large for the grain, the sum cannot be exact, and the grain no longer matters.
 		if s.err += err; size != 0 && (s.grain == 0 || s.err <= s.grain*0x1p-26) {

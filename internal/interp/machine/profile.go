@@ -255,7 +255,7 @@ func (r *launchRun) collectTallies(p *profilePlan, counted, standFor int64) {
 	}
 	var slots float64
 	for i, block := range p.blocks {
-		slots += float64(block.total*int64(r.subgroup)) * float64(sum.blocks[i].subgroups)
+		slots += float64(float64(block.total*int64(r.subgroup)) * float64(sum.blocks[i].subgroups))
 	}
 	if slots*float64(standFor)/float64(counted) > maxProfiledSlots {
 		r.fail(diag.Errorf(r.entry.Pos, diag.Input, "the launch is too large for a profile, which counts up to 2^50 instructions of all lanes").Hint("give it a smaller grid"))

@@ -69,7 +69,7 @@ func (c Combiner) combine(x, y scalar) scalar {
 // reordered returns a product with the error of one step of another order, and of this one.
 func (c Combiner) reordered(r scalar) scalar {
 	if size := math.Abs(c.format().decode(r.bits)); finite(size) {
-		r.err += (size + r.err) * c.format().ulp
+		r.err += float64((size + r.err) * c.format().ulp)
 	}
 	return r
 }

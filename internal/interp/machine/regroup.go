@@ -64,8 +64,8 @@ func (r *regrouping) apply(w *worker, l uint16, f *format, x, y, z approx) appro
 			left, right, hidden, steps = x.v*y.v, z.v, cancelled*max(math.Abs(x.v), math.Abs(y.v), 1), 8
 		}
 		if reach := math.Abs(left) + math.Abs(right); reach+hidden <= 2/f.ulp {
-			latitudes[l] = math.Float64bits(deferred + steps*f.ulp*reach)
-			cancellations[l] = math.Float64bits(cancelled + (reach-math.Abs(left+right))/2)
+			latitudes[l] = math.Float64bits(deferred + float64(steps*f.ulp*reach))
+			cancellations[l] = math.Float64bits(cancelled + float64((reach-math.Abs(left+right))/2))
 			t := r.strict.apply(f, x, y, z)
 			if t.v != 0 && finite(t.e) {
 				t.e = 0 // it absorbs the error of a zero

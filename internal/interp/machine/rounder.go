@@ -46,7 +46,7 @@ func (r rounder) round(f *format, t approx, operands uint64) (uint64, float64) {
 func (t approx) distanceFrom(rounded float64) float64 {
 	e := t.e + distance(t.v, rounded)
 	if finite(t.v) && float64(float32(t.v)) != t.v { // so t.v may itself have been rounded
-		e += math.Abs(t.v) * double.ulp
+		e += float64(math.Abs(t.v) * double.ulp)
 	}
 	return e
 }
@@ -66,7 +66,7 @@ func (r rounder) scalar(f *format, t approx, operands ...scalar) scalar {
 func (b *Builder) FloatConstant(typ *value.Type, bits uint64) Reg {
 	f, s := formatOf(typ), scalar{bits: bits}
 	if v := f.decode(bits); b.rounder().countRounding && finite(v) {
-		digits := int(float64(f.fraction) * math.Log10(2)) // that any number of the format keeps
+		digits := int(float64(f.fraction) * (math.Ln2 / math.Ln10)) // that any number of the format keeps
 		if short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64); short != v {
 			_, exponent := math.Frexp(v)
 			s.err = max(math.Ldexp(f.ulp/2, exponent-1), f.tiny)

@@ -51,7 +51,7 @@ func (f *format) roundSmallResult(t approx) (uint64, float64) {
 	r, size := f.decode(bits), math.Abs(t.v)
 	var reach, e float64
 	if t.e != 0 && finite(size) {
-		reach = t.e + size*double.ulp // t.v was itself rounded to a float64
+		reach = t.e + float64(size*double.ulp) // t.v was itself rounded to a float64
 		e = max(distance(f.round(t.v-reach), r), distance(f.round(t.v+reach), r))
 	}
 	switch s := f.small.Small; {

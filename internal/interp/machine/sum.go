@@ -23,8 +23,8 @@ func (s *runningSum) add(x scalar) {
 	s.sum, s.taint = s.format.round(s.sum+term.v), max(s.taint, x.taint)
 	if s.choices != nil {
 		partial := s.all.positive - s.all.negative
-		s.squares += term.v * term.v
-		s.partialSquares += partial*partial + s.squares // in this order, and on average in another
+		s.squares += float64(term.v * term.v)
+		s.partialSquares += float64(partial*partial) + s.squares // in this order, and on average in another
 	}
 }
 
@@ -52,8 +52,8 @@ func (s *runningSum) farthestLikely(exact, bound float64) float64 {
 		return s.pick(f, approx{s.sum, 0}, 0)
 	}
 	// Each addition errs at random by up to half an ulp of its result. This is about five standard deviations.
-	worst := max(bound-math.Abs(s.sum-exact)-2*double.ulp*math.Abs(exact), 0)
-	switch v := f.round(exact + share*min(f.ulp*math.Sqrt(s.partialSquares), worst)); {
+	worst := max(bound-math.Abs(s.sum-exact)-float64(2*double.ulp*math.Abs(exact)), 0)
+	switch v := f.round(exact + float64(share*min(f.ulp*math.Sqrt(s.partialSquares), worst))); {
 	case v > exact+worst:
 		return f.roundAs(exact+worst, Downward)
 	case v < exact-worst:

@@ -86,7 +86,7 @@ func (h Host) newTensor(a Allocation, sizes []int64, live []Reg) *memory {
 	}
 	const recordBytes, slack = 512, 1 << 20
 	heap := &h.w.host.tensors
-	if heap.added += bytes + recordBytes; heap.added > heap.kept/2+slack {
+	if heap.added += bytes + recordBytes; heap.added > float64(heap.kept/2)+slack {
 		h.collect(live)
 	}
 	m := h.w.allocateFresh(h.site, a, bytes)

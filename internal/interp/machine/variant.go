@@ -121,7 +121,7 @@ func (c *choices) pick(f *format, t approx, operands uint64) float64 {
 		if t.v == 0 && t.e <= f.tiny {
 			return math.Copysign(0, share)
 		}
-		t.v += share * t.e
+		t.v += float64(share * t.e)
 	}
 	if t.v != 0 && math.Abs(t.v) < f.minNormal {
 		return c.flush(f, t.v, true)

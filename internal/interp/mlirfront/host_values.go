@@ -104,7 +104,7 @@ func exportView(h machine.Host, op *mlir.Op, typ *mlir.Type, words []int64) *val
 		first, last = first+min(span, 0), last+max(span, 0)
 	}
 	size, shift := float64(v.Elem.Size()), float64(v.ByteShift)
-	if first, last = shift+first*size, shift+(last+1)*size; op.Code != mlir.GPULaunchFunc && (first < 0 || last > float64(len(buffer.Data))) {
+	if first, last = shift+float64(first*size), shift+float64((last+1)*size); op.Code != mlir.GPULaunchFunc && (first < 0 || last > float64(len(buffer.Data))) {
 		h.Fault(diag.OutOfBounds, "is given a view of bytes %.0f to %.0f of %s, which has %d", first, last-1, buffer.Name, len(buffer.Data))
 	}
 	return v

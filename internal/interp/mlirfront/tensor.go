@@ -94,7 +94,7 @@ func (t *translator) window(v *mlir.Value, m machine.Ref, offsets, sizes, steps 
 		n, rank := h.Words(ids), len(sizes)
 		for dim, whole := range n[:rank] {
 			first, size, step := n[rank+dim], n[2*rank+dim], n[3*rank+dim]
-			last := float64(first) + float64(size-1)*float64(step)
+			last := float64(first) + float64(float64(size-1)*float64(step))
 			switch {
 			case size < 0:
 				h.Fault(diag.UndefinedBehavior, "is given a negative size")

@@ -2,16 +2,16 @@ package spvfront
 
 import (
 	"maps"
-	"math"
 
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/spv"
+	"github.com/vkrun/vkrun/internal/strictmath"
 )
 
 // The geometric functions of OpenCL.std. Unlike GLSL's they do not overflow or underflow on the way. The fast_ ones may.
 
 // hypotenuse lengthens a vector by a component. Its ulps add up to more than OpenCL allows a distance.
-var hypotenuse = machine.Function2(5, math.Hypot)
+var hypotenuse = machine.Function2(5, strictmath.Hypot)
 
 func (f floats) carefulLength(x []reg) reg {
 	length := f.number(0)

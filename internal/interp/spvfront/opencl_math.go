@@ -6,6 +6,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/spv"
+	"github.com/vkrun/vkrun/internal/strictmath"
 	"github.com/vkrun/vkrun/internal/value"
 )
 
@@ -57,13 +58,13 @@ func sinPi(x float64) float64 {
 	if r == 0 {
 		return math.Copysign(0, x)
 	}
-	return math.Sin(math.Pi * r)
+	return strictmath.Sin(math.Pi * r)
 }
 
 func cosPi(x float64) float64 { return sinPi(0.5 - math.Abs(math.Remainder(x, 2))) }
 
 func logGamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
+	y, _ := strictmath.Lgamma(x)
 	return y
 }
 
@@ -71,7 +72,7 @@ func root(x float64, n int64) float64 {
 	if n == 0 || x < 0 && n%2 == 0 {
 		return math.NaN()
 	}
-	r := math.Pow(math.Abs(x), 1/float64(n))
+	r := strictmath.Pow(math.Abs(x), 1/float64(n))
 	if n%2 != 0 {
 		return math.Copysign(r, x)
 	}
@@ -129,12 +130,12 @@ func init() {
 		spv.CLSin: floatOp(1, machine.Sin), spv.CLSinh: floatOp(1, machine.Sinh), spv.CLSinpi: ofHalfTurns(sinPi),
 		spv.CLTan: floatOp(1, machine.Tan), spv.CLTanh: floatOp(1, machine.Tanh), spv.CLTanpi: ofHalfTurns(func(x float64) float64 { return sinPi(x) / cosPi(x) }),
 		spv.CLCbrt: floatOp(1, machine.Cbrt), spv.CLSqrt: floatOp(1, machine.Sqrt), spv.CLRsqrt: floatOp(1, machine.Rsqrt),
-		spv.CLErf: floatOp(1, machine.Erf), spv.CLErfc: floatOp(1, machine.Erfc), spv.CLTgamma: of1(4*openCLUlps, math.Gamma),
+		spv.CLErf: floatOp(1, machine.Erf), spv.CLErfc: floatOp(1, machine.Erfc), spv.CLTgamma: of1(4*openCLUlps, strictmath.Gamma),
 		spv.CLLgamma: quick(of1(0, logGamma)), // which has no bound in OpenCL
 		spv.CLExp:    floatOp(1, machine.Exp), spv.CLExp2: floatOp(1, machine.Exp2), spv.CLExpm1: floatOp(1, machine.Expm1),
 		spv.CLExp10: onFloats(1, func(f floats, x []reg) reg { return f.apply(machine.Pow, f.number(10), x[0]) }),
 		spv.CLLog:   floatOp(1, machine.Log), spv.CLLog2: floatOp(1, machine.Log2), spv.CLLog10: floatOp(1, machine.Log10), spv.CLLog1p: floatOp(1, machine.Log1p),
-		spv.CLLogb: of1(0, math.Logb), spv.CLHypot: of2(openCLUlps, math.Hypot), spv.CLPow: floatOp(2, machine.Pow),
+		spv.CLLogb: of1(0, math.Logb), spv.CLHypot: of2(openCLUlps, strictmath.Hypot), spv.CLPow: floatOp(2, machine.Pow),
 		spv.CLPowr: onFloats(2, func(f floats, x []reg) reg {
 			return f.choose(f.compare(machine.Less, x[0], f.number(0)), f.number(math.NaN()), f.apply(machine.Pow, x...))
 		}),
@@ -163,7 +164,7 @@ func init() {
 		spv.CLSincos: throughPointer(func(f floats, _ *typ, x reg) (reg, reg) { return f.apply(machine.Sin, x), f.apply(machine.Cos, x) }),
 		spv.CLLgammaR: throughPointer(func(f floats, second *typ, x reg) (reg, reg) {
 			return f.apply(quickPrecision, f.apply(machine.Function(0, logGamma), x)), f.IntOfFloats(f.bitsOf(second), f.of, func(x, _ float64) int64 {
-				_, sign := math.Lgamma(x)
+				_, sign := strictmath.Lgamma(x)
 				return int64(sign)
 			}, x)
 		}),

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/vkrun/vkrun/internal/strictmath"
 	"github.com/vkrun/vkrun/internal/value"
 )
 
@@ -58,7 +59,7 @@ var generators = map[string]func(t *value.Type, seed uint64) filler{
 		if t.IsFloat() {
 			choices := numbers(t, 0, 0, 0, math.Copysign(0, -1), 0.5, -0.5, 1.5, -1.5, 2.5, 2.5)
 			for _, half := range []float64{0x1p-8, 0x1p-11, 0x1p-24} { // of an ulp of 1 in bf16, f16 and f32
-				choices = append(choices, numbers(t, 1+half, -1-3*half)...)
+				choices = append(choices, numbers(t, 1+half, -1-float64(3*half))...)
 			}
 			return randomOf(choices, seed)
 		}
@@ -94,7 +95,7 @@ func defaultRandom(t *value.Type, seed uint64) filler {
 func normal(t *value.Type, seed uint64) filler {
 	return func(i uint64) uint64 {
 		// An odd multiple of 2^-52 is never an end of (-1, 1), where the quantile is infinite.
-		x := math.Sqrt2 * math.Erfinv(float64(Random(seed, i)>>11|1)/(1<<52)-1)
+		x := math.Sqrt2 * strictmath.Erfinv(float64(float64(Random(seed, i)>>11|1)/(1<<52))-1)
 		if !t.IsFloat() {
 			x = math.Round(x)
 		}

@@ -44,7 +44,7 @@ func holds(f *value.SmallFloat, x float64) bool {
 	case math.IsInf(x, 0):
 		return f.HasInf
 	}
-	return (x >= 0 || f.HasSign) && math.Abs(x) < f.Max+f.Step(f.Max)/2
+	return (x >= 0 || f.HasSign) && math.Abs(x) < f.Max+float64(f.Step(f.Max)/2)
 }
 
 func parseInteger(t *value.Type, text string) (uint64, error) {

@@ -171,7 +171,7 @@ func (b Buffers) Allowed(at int, want uint64) (tolerance float64, certainty mach
 	if scalar, _ := b.Elem.Leaf(); scalar.IsFloat() {
 		tolerance = b.Given.Abs
 		if value := math.Abs(scalar.Number(want)); value <= math.MaxFloat64 {
-			tolerance += b.Given.Rel * value
+			tolerance += float64(b.Given.Rel * value)
 		}
 		if certainty == machine.Unbounded {
 			certainty = machine.Certain

@@ -78,7 +78,7 @@ func rootMeanSquare(data []byte, t *value.Type) float64 {
 	count := len(data) / t.Size()
 	for i := 0; i < count; i += count/minWritten | 1 {
 		if x := math.Abs(t.Number(value.Load(data[i*t.Size():], t.Size()))); x < math.Inf(1) {
-			squares, n = squares+min(x, 1e150)*min(x, 1e150), n+1
+			squares, n = squares+float64(min(x, 1e150)*min(x, 1e150)), n+1
 		}
 	}
 	return math.Sqrt(squares / max(n, 1))

@@ -72,7 +72,9 @@ func (s *series) slack(i int) float64 {
 
 func (s *series) agrees(i int) bool { return s.deviation[i] <= s.slack(i) }
 
-func (s *series) tolerance(i int) float64 { return spreadMargin*s.spreads[i].farthest + s.slack(i) }
+func (s *series) tolerance(i int) float64 {
+	return float64(spreadMargin*s.spreads[i].farthest) + s.slack(i)
+}
 
 func (s *series) isOutlier(i int) bool { return s.deviation[i] > s.tolerance(i) && !s.isUnseen(i) }
 
@@ -87,7 +89,7 @@ func (s *series) figures() verdict.Spread {
 		if f.Elements++; s.isOutlier(i) {
 			f.Outliers++
 		}
-		if p.second < math.Inf(1) && p.farthest > spreadMargin*p.second+s.slack(i) {
+		if p.second < math.Inf(1) && p.farthest > float64(spreadMargin*p.second)+s.slack(i) {
 			rivals[p.by]++
 		}
 	}

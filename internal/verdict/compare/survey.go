@@ -152,7 +152,7 @@ func (s *Survey) scan(whole Buffers) int64 {
 		if written {
 			s.written++
 			if x := math.Abs(s.scalar.Number(want)); x < math.Inf(1) {
-				squares += min(x, 1e150) * min(x, 1e150)
+				squares += float64(min(x, 1e150) * min(x, 1e150))
 			}
 		} else if unwritten++; unwritten > maxSurveyed {
 			continue

@@ -158,7 +158,7 @@ func (n printedNumber) admits(got printedNumber, a Allowance) (tolerance float64
 	}
 	x, y := n.scalar.Number(n.bits), got.scalar.Number(got.bits)
 	if a.Given != nil {
-		tolerance = a.Given.Abs + a.Given.Rel*math.Abs(x)
+		tolerance = a.Given.Abs + float64(a.Given.Rel*math.Abs(x))
 	}
 	want, have := math.Float64bits(x), math.Float64bits(y)
 	distance, same := Distance(value.F64, want, have)

@@ -191,7 +191,7 @@ func rootMeanSquareError(f *format, a, b []byte) float64 {
 		c := f.nth(i)
 		if x, y := c.load(a[c.offset:]), c.load(b[c.offset:]); x != y {
 			difference := c.float64(x) - c.float64(y)
-			sum += difference * difference
+			sum += float64(difference * difference)
 		}
 	}
 	return math.Sqrt(sum / float64(f.numbers(a)))

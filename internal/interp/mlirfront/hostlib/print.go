@@ -219,7 +219,7 @@ func printAllclose(c call) ([]value.Value, error) {
 		}
 		x := a.Elem.Number(value.Load(left[i*leftSize:], leftSize))
 		y := b.Elem.Number(value.Load(right[i*rightSize:], rightSize))
-		if near := x == y || !math.IsInf(y, 0) && math.Abs(x-y) <= 1e-4+1e-3*math.Abs(y); !near {
+		if near := x == y || !math.IsInf(y, 0) && math.Abs(x-y) <= 1e-4+float64(1e-3*math.Abs(y)); !near {
 			return printText("[ALLCLOSE: FALSE]\n")(c)
 		}
 	}
