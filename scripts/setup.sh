@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a task lacks with the system's package manager, saying what it does.
-# Usage: setup.sh [--check] build|run|viewer|test|lint|ci...
+# Usage: setup.sh [--check] build|run|viewer|test|lint|ci|cross...
 # With --check it installs nothing, and fails if anything is missing.
 set -eu
 
@@ -49,6 +49,7 @@ present() {
 	window-headers) [ "$(uname)" = Darwin ] || has_headers GL/glx.h X11/Xcursor/Xcursor.h X11/extensions/Xrandr.h \
 		X11/extensions/Xinerama.h X11/extensions/XInput2.h X11/extensions/xf86vmode.h ;;
 	display) have Xvfb && have xdotool && have xwd && has_library dri/swrast_dri.so ;;
+	cross) have aarch64-linux-gnu-gcc && exists /usr/aarch64-linux-gnu/include/stdlib.h && have x86_64-w64-mingw32-gcc && have qemu-aarch64 ;;
 	*) have "$1" ;;
 	esac
 }
@@ -68,6 +69,7 @@ packages() {
 		opencl | ocl-icd-libopencl1 | ocl-icd | ocl-icd |
 		window-headers | libgl-dev libxcursor-dev libxrandr-dev libxinerama-dev libxi-dev libxxf86vm-dev | mesa-libGL-devel libXcursor-devel libXrandr-devel libXinerama-devel libXi-devel libXxf86vm-devel | libglvnd libxcursor libxrandr libxinerama libxi libxxf86vm |
 		display | xvfb xdotool x11-apps libgl1-mesa-dri | | |
+		cross | gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-mingw-w64-x86-64-win32 qemu-user | | |
 		shellcheck | shellcheck | ShellCheck | shellcheck | shellcheck
 		python3 | python3 | python3 | python | python
 	TABLE
@@ -113,6 +115,7 @@ for task; do
 	test) needs="$needs loader driver validation spirv-val glslangValidator mlir hip" ;;
 	lint) needs="$needs window-headers shellcheck" ;;
 	ci) needs="$needs opencl display python3" ;;
+	cross) needs="$needs cross python3" ;;
 	*) say "unknown task $task" && exit 2 ;;
 	esac
 done

@@ -38,8 +38,9 @@ func (s *search) passesWith(ctx context.Context, run trial.Runner, more []workar
 	if err != nil || result.Outcome != verdict.Passed {
 		return false, err
 	}
-	if s.mending, s.failure.Remedy = more, Intermittent; len(more) > 0 {
-		s.failure.Remedy, s.failure.Workarounds, s.failure.Assumes = Mended, choice.String(), nil
+	s.mending, s.failure.Remedy, s.failure.Workarounds, s.failure.Assumes = more, Intermittent, "", nil
+	if len(more) > 0 {
+		s.failure.Remedy, s.failure.Workarounds = Mended, choice.String()
 	}
 	for _, toggle := range more {
 		if !toggle.SafeFor(s.Target) {
@@ -83,5 +84,9 @@ func (s *search) narrow(ctx context.Context, run trial.Runner) error {
 			}
 		}
 	}
-	return nil
+	if len(s.mending) == 0 {
+		return nil
+	}
+	_, err := s.passesWith(ctx, run, nil) // lest luck, or a driver's warm cache, be taken for the workaround's doing
+	return err
 }

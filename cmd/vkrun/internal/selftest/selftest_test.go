@@ -41,7 +41,7 @@ func TestEachFailureGetsTheFewestWorkaroundsThatMendIt(t *testing.T) {
 	report := runOn(t, time.Minute, func(_ context.Context, name string, on workaround.Set) trial.Result {
 		runs[name]++
 		if map[string]bool{
-			"right": true, "flaky": runs[name] > 1, "one": on.Has(workaround.VolatileLoads),
+			"right": true, "flaky": runs[name] > 2, "one": on.Has(workaround.VolatileLoads),
 			"two": on.Has(workaround.VolatileLoads) && on.Has(workaround.RelaxAtomics),
 		}[name] {
 			return trial.Result{Outcome: verdict.Passed}
