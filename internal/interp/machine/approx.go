@@ -331,8 +331,8 @@ func (s *summation) bound(f *format, r float64) float64 {
 	} else {
 		slip = strictmath.Expm1(slip)
 	}
-	blur := 2 * additions * double.ulp * reach // of positive and negative
-	drift := slip * reach
+	blur := float64(2 * additions * double.ulp * reach) // of positive and negative
+	drift := float64(slip * reach)
 	// An ulp is that of the power of two below, so no partial sum has a greater one than this.
 	if top := reach + drift + blur + float64(additions*f.minNormal); finite(top) {
 		_, exponent := math.Frexp(top)

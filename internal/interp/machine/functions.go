@@ -109,7 +109,7 @@ func expSpread(x approx, t float64) float64 {
 
 // hyperbolicSlack is what sinh, cosh and tanh inherit from exp.
 func hyperbolicSlack(f *format, x, t float64) float64 {
-	return (4 + float64(2*min(math.Abs(x), 90))) * f.unit * max(t, 1) * 2
+	return float64((8 + float64(4*min(math.Abs(x), 90))) * f.unit * max(t, 1))
 }
 
 // overflowSlack is hyperbolicSlack for Vulkan's instructions, which may be built from an exp that
@@ -208,7 +208,7 @@ func powF(f *format, x, y, _ approx) approx {
 		return approx{t, e}
 	}
 	base := math.Abs(x.v)
-	exponentErr := math.Abs(y.v) * 6 * f.unit * math.Abs(strictmath.Log2(base))
+	exponentErr := float64(math.Abs(y.v) * 6 * f.unit * math.Abs(strictmath.Log2(base)))
 	if f != double {
 		exponentErr += float64(math.Abs(y.v) * logSlack(f, base, 0))
 	}
