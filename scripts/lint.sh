@@ -27,6 +27,6 @@ if ((${#python[@]} > 0)); then
 	done
 fi
 
-mapfile -t shell < <(git ls-files '*.sh' '*.sbatch' .ci/run)
+mapfile -t shell < <(git ls-files '*.sh' '*.sbatch' .ci)
 check shellcheck "${shell[@]}"
 exit $status
