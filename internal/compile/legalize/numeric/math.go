@@ -206,6 +206,9 @@ func divide(x, y value) value {
 func (e expander) root(code core.Code, x value) value {
 	var v value
 	if code == core.Rsqrt && x.Type == core.F64 {
+		if !x.isSoft() {
+			return inverseRoot(x)
+		}
 		v = x.like(1).div(x.op(core.Sqrt))
 	} else {
 		v = e.native(code, x)
