@@ -10,6 +10,9 @@ const (
 	// maxSynchronized is the same for a loop with a barrier, which gains only when
 	// it is short: a tree reduction, or the few steps of a matmul on tensor cores.
 	maxSynchronized = 600
+	// maxStreaming is the same for a loop of over fewTrips that accesses only buffers. No array becomes
+	// registers by unrolling it, and code that runs just once waits for the instruction cache.
+	maxStreaming, fewTrips = 1500, 16
 	// maxGrowth bounds the growth of the whole kernel, so that compile time stays linear.
 	maxGrowth = 40000
 )
@@ -47,6 +50,9 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	}
 	iterationSize := size(test) + size(body) + emulationSize(b.Kernel, test) + emulationSize(b.Kernel, body) + 1
 	most := min(maxTrips, limit/iterationSize)
+	if !contains(body, func(op *core.Op) bool { return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space != core.Buffer }) {
+		most = min(most, max(fewTrips, maxStreaming/iterationSize))
+	}
 	trips, ok := u.countedTrips(op)
 	if !ok {
 		trips, ok = simulatedTrips(op, most)
