@@ -26,4 +26,4 @@ awk -F, '{ ms[$1] = 1000 * $4 } END {
 	printf "\nmedians: vkrun %.1f ms, upstream %.1f ms; ratio %.3f\n\n", ms["vkrun"], upstream, ms["vkrun"] / upstream
 }' times.csv
 
-go -C "$here/../.." test ./internal/compile -run '^$' -bench Pipeline
+go -C "$here/../.." test ./internal/compile -run '^$' -bench 'Pipeline|Branches'
