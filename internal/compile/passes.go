@@ -88,6 +88,7 @@ var passes = []pass{
 	// Any earlier pass may have made 64-bit arithmetic.
 	{name: "split-i64", run: func(u *unit) error { return numeric.SplitInt64(u.kernel, u.target, u.workarounds) }},
 	simplify, hoist, deadCode,
+	{name: "sink-addends", run: simple(opt.SinkAddends), optional: true, only: ordinaryBuild},
 	// These workarounds come last: any pass may create what they rewrite, and simplify would undo them.
 	{name: "loop-bools-as-words", run: simple(loop.CarryBoolsAsWords), needs: workaround.Of(workaround.LoopBoolsAsWords)},
 	// The pass above turns a carried bool into a comparison, which is a computed result that this one must protect.
