@@ -72,7 +72,20 @@ func TestDotProducts(t *testing.T) {
 		unsignedX = "%fs = arith.shrui %x, %s : i32\n%f = arith.andi %fs, %c255 : i32\n"
 		signedY   = "%up = arith.subi %c24, %s : i32\n%gs = arith.shli %y, %up : i32\n%g = arith.shrsi %gs, %c24 : i32\n"
 		product   = "%p = arith.muli %f, %g : i32"
-		loads     = `%fb = memref.load %a[%i, %k] : memref<64x128xi8>
+		lanes     = `%first = arith.extsi %u : vector<4xi8> to vector<4xi32>
+			%low = arith.andi %x, %c15 : i32
+			%n = arith.index_cast %low : i32 to index
+			%sums = affine.for %k = 0 to %n iter_args(%sum = %first) -> vector<4xi32> {
+				%fb = affine.vector_load %a[%i, %k * 4] : memref<64x128xi8>, vector<4xi8>
+				%gb = affine.vector_load %b[%i, %k * 4] : memref<64x128xi8>, vector<4xi8>
+				%f = arith.extui %fb : vector<4xi8> to vector<4xi32>
+				%g = arith.extsi %gb : vector<4xi8> to vector<4xi32>
+				%p = arith.muli %f, %g : vector<4xi32>
+				%next = arith.addi %sum, %p : vector<4xi32>
+				affine.yield %next : vector<4xi32>
+			}
+			`
+		loads = `%fb = memref.load %a[%i, %k] : memref<64x128xi8>
 			%gb = memref.load %b[%i, %k] : memref<64x128xi8>
 			%f = arith.extsi %fb : i8 to i32
 			%g = arith.extsi %gb : i8 to i32
@@ -103,6 +116,8 @@ func TestDotProducts(t *testing.T) {
 		"a loop with a rest":    {sumOf("101", loads), "OpSDot OpSDot OpSDot OpSDot"},
 		"a loop of any length": {"%low = arith.shrsi %x, %c24 : i32\n%n = arith.index_cast %low : i32 to index\n" + sumOf("%n", loads),
 			"OpSDot OpSDot OpSDot OpSDot"},
+		"lanes summed after a loop": {lanes + "%r = vector.reduction <add>, %sums : vector<4xi32> into i32", "OpSUDot"},
+		"lanes that stay apart":     {lanes + "%r = vector.reduction <xor>, %sums : vector<4xi32> into i32", ""},
 		"columns that are gathered": {`%rows = vector.transfer_read %a[%zero, %zero], %none {in_bounds = [true, true]} : memref<64x128xi8>, vector<4x4xi8>
 			%column = vector.transfer_read %b[%zero, %i], %none {in_bounds = [true], permutation_map = affine_map<(m, n) -> (m)>} : memref<64x128xi8>, vector<4xi8>
 			%start = arith.constant dense<0> : vector<4xi32>

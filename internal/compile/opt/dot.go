@@ -19,6 +19,11 @@ const (
 // which fast holds. Integer sums wrap, so their terms may be regrouped at will.
 func FormDots(k *core.Kernel, fast func(core.Code) bool) {
 	f := dotFinder{kernel: k, facts: core.Analyze(k), fast: fast, uses: countUses(k), dots: map[addend]*dot{}, gathers: map[gather]int{}}
+	if f.mergeAccumulators(k.Body) {
+		Simplify(k)
+		DeadCode(k)
+		f.facts, f.uses = core.Analyze(k), countUses(k)
+	}
 	f.block(k.Body)
 	for _, d := range f.scattered {
 		if f.cost(d.side(0))+f.cost(d.side(1)) < dotLanes-1 {
@@ -96,8 +101,8 @@ type dotFinder struct {
 	gathers   map[gather]int
 }
 
-// block finds the sums of a block: the trees of additions in which only the root has other uses.
-func (f *dotFinder) block(b *core.Block) {
+// sumRoots maps the additions of a block to the roots of their sums: the trees in which only the root has other uses.
+func (f *dotFinder) sumRoots(b *core.Block) map[*core.Op]*core.Op {
 	roots := map[*core.Op]*core.Op{}
 	for _, op := range slices.Backward(b.Ops) {
 		if op.Code != core.Add || op.Result().Type.Bits < 8 {
@@ -112,7 +117,11 @@ func (f *dotFinder) block(b *core.Block) {
 			}
 		}
 	}
-	sums := map[*core.Op][]term{}
+	return roots
+}
+
+func (f *dotFinder) block(b *core.Block) {
+	roots, sums := f.sumRoots(b), map[*core.Op][]term{}
 	for _, op := range b.Ops {
 		for _, inner := range op.Blocks {
 			f.block(inner)

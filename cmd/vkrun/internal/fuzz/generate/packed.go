@@ -95,8 +95,21 @@ func (g *generator) vectorDot() {
 	}
 	n := pick[int64](g, 4, 4, 8)
 	factor := func() *value { return g.resized(pick(g, "extsi", "extui"), g.bytesOf(elem, n), mlir.I32) }
-	products := g.arith("muli", factor(), factor())
-	g.define(mlir.I32, "vector.reduction <add>, %s, %s : %s into i32", products, g.get(mlir.I32), products.typ)
+	products := func() *value { return g.arith("muli", factor(), factor()) }
+	terms := products()
+	if g.chance(2) { // each lane has a sum of its own
+		sums, iterations := g.fresh(terms.typ), g.below(4)
+		terms = g.temp(sums.typ, "scf.for %s = %s to %s step %s iter_args(%s = %s) -> %s {", g.fresh(mlir.Index), g.index(0), iterations, g.index(1), sums, terms, sums.typ)
+		values, next := len(g.pool), g.arith("addi", sums, products())
+		if g.chance(6) {
+			g.observe([]*value{pick(g, sums, next)})
+		}
+		g.line("scf.yield %s\n}", typed(next))
+		if g.pool = g.pool[:values]; g.chance(6) {
+			g.pool = append(g.pool, terms)
+		}
+	}
+	g.define(mlir.I32, "vector.reduction <add>, %s, %s : %s into i32", terms, g.get(mlir.I32), terms.typ)
 }
 
 // bytesOf returns a vector whose elements mostly come from whole words.
