@@ -147,6 +147,8 @@ type divergent struct {
 	*rand.Rand
 	text   strings.Builder
 	values int
+	// byLane makes the lanes of a subgroup diverge too.
+	byLane bool
 }
 
 func (d *divergent) def(format string, args ...any) string {
@@ -156,10 +158,12 @@ func (d *divergent) def(format string, args ...any) string {
 	return name
 }
 
-// choice returns a number below 3 that is uniform in the subgroup or the workgroup.
+// choice returns a number below 3 that is uniform in the subgroup or the workgroup, unless lanes diverge.
 func (d *divergent) choice(v string) string {
 	from := []string{"%subgroup", "%group", ""}[d.IntN(3)]
-	if from == "" {
+	if d.byLane && d.IntN(2) == 0 {
+		from = d.def("arith.addi %s, %%start : i32", v)
+	} else if from == "" {
 		from = d.def("gpu.subgroup_reduce xor %s : (i32) -> i32", v)
 	}
 	return d.def("arith.remui %s, %%three : i32", d.def("arith.addi %s, %s : i32", from, d.def("arith.constant %d : i32", d.IntN(3))))
@@ -174,6 +178,10 @@ func (d *divergent) block(v string, depth int) string {
 			v = d.def("arith.muli %s, %%three : i32", v)
 			v = d.def("arith.addi %s, %s : i32", v, d.def("memref.atomic_rmw addi %s, %%trail[%%t] : (i32, memref<512xi32>) -> i32", v))
 		case 2:
+			if d.byLane { // a rotation needs every lane
+				v = d.def("gpu.subgroup_reduce add %s cluster(size = 4, stride = 2) : (i32) -> i32", v)
+				continue
+			}
 			d.values++
 			fmt.Fprintf(&d.text, "%%v%d:2 = gpu.rotate %s, 11, 32 : i32\n", d.values, v)
 			v = fmt.Sprintf("%%v%d#0", d.values)
@@ -197,8 +205,8 @@ func (d *divergent) block(v string, depth int) string {
 
 func TestDivergentSubgroups(t *testing.T) {
 	runner := testkernel.NewRunner(t)
-	for seed := range uint64(12) {
-		d := &divergent{Rand: rand.New(rand.NewPCG(seed, 0))}
+	for seed := range uint64(20) {
+		d := &divergent{Rand: rand.New(rand.NewPCG(seed, 0)), byLane: seed >= 12}
 		d.text.WriteString(linearID + `
 			%zero = arith.constant 0 : i32
 			%one = arith.constant 1 : i32
