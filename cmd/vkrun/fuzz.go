@@ -23,6 +23,7 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/shell"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
 	"github.com/vkrun/vkrun/internal/device"
+	"github.com/vkrun/vkrun/internal/device/sim"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/foreign"
@@ -231,6 +232,9 @@ func (c *fuzzCommand) fitDevice(cmd *cobra.Command) (fuzz.Device, error) {
 			return fuzz.Device{}, err
 		}
 		c.Kernels.NoWideAtomics = !t.Has(target.Int64Atomics)
+	}
+	if seeded := sim.Seeded(selector, 0, true); seeded != selector { // no one device stands for the campaign
+		info.Name = "SPIR-V interpreter as " + strings.Replace(seeded, "0", "SEED", 1)
 	}
 	return fuzz.Device{Name: info.Name, API: info.API}, nil
 }

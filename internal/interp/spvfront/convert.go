@@ -26,7 +26,11 @@ func init() {
 // convert converts a float. Unless a mode is given, a device may round either way.
 func (t *translator) convert(x reg, from, to *value.Type, mode machine.Rounding, given bool) reg {
 	op := machine.Conversion(to, mode)
-	if !given && to.Bits <= from.Bits {
+	switch {
+	case given || to.Bits > from.Bits:
+	case t.launch.Worst != nil:
+		op = machine.Conversion(to, machine.TowardZero)
+	default:
 		op = machine.EitherNeighbour
 	}
 	x = t.FloatAs(op, machine.FastMath{}, from, to, t.lossy(from, t.flushed(from, x)))
