@@ -9,38 +9,6 @@ import (
 // Exponentials, logarithms and powers of an emulated f64. Built from emulated sums and
 // products, as the other functions are, a power would take five times the code.
 
-// extended is significand·2^(exponent − 63), with 64 digits. Zeros and infinities are as in [normal].
-type extended struct{ negative, exponent, significand value }
-
-func extend64(x value) extended {
-	n := normalize(x)
-	return extended{x.hasSignBit(), n.field.sub(binary64.bias), n.significand.shl(1)}
-}
-
-// extendInt converts a signed I32 or I64.
-func extendInt(n value) extended {
-	size := n.except(n.isNegative(), n.neg()).resize(core.I64, false)
-	zeros := leadingZeros(size.or(1))
-	return extended{n.isNegative(), zeros.like(63).sub(zeros), size.shl(zeros.resize(core.I64, false))}
-}
-
-// constant64 is a positive constant, in the terms of extended.
-type constant64 struct {
-	exponent    int
-	significand uint64
-}
-
-var (
-	extendedOne      = constant64{0, 1 << 63}
-	extendedLog2E    = constant64{0, 0xb8aa3b295c17f0bc}
-	extendedLn2      = constant64{-1, 0xb17217f7d1cf79ac}
-	extendedLog10Of2 = constant64{-2, 0x9a209a84fbcff799}
-)
-
-func (c constant64) beside(x value) extended {
-	return extended{x.typed(core.Bool, 0), x.typed(core.I32, c.exponent), x.typed(core.I64, c.significand)}
-}
-
 // series evaluates positive coefficients in fixed point, lowest power first, at x/2⁶⁴.
 func series(x value, coefficients []uint64) value {
 	last := len(coefficients) - 1
@@ -92,19 +60,8 @@ func softLog2(x value) extended {
 	fraction := wideProduct(s, series(square, atanh)).shiftSticky(zeros.add(125 - point)).negateIf(halved)
 	sum := quad{fraction.high.add(k.resize(core.I64, true).shl(point - 64)), fraction.low}
 
-	negative := sum.high.isNegative()
-	significand, zeros := sum.negateIf(negative).leading()
-	special := n.isZero().or(n.isInfinite())
-	return extended{negative.except(special, n.isZero()), zeros.like(127-point).sub(zeros).except(special, far), significand.except(special, signBit(core.I64))}
-}
-
-// leading returns the 64 bits from the first that is set on, and the number of zeros ahead of them.
-func (x quad) leading() (top, zeros value) {
-	short := x.high.eq(0)
-	high, low := x.high.except(short, x.low), x.low.except(short, 0)
-	zeros = leadingZeros(high.or(1))
-	n := zeros.resize(core.I64, false)
-	return high.shl(n).or(low.shr(1).shr(n.xor(63))), zeros.except(short, zeros.add(64))
+	log, special := sum.extended(point), n.isZero().or(n.isInfinite())
+	return extended{log.negative.except(special, n.isZero()), log.exponent.except(special, far), log.significand.except(special, signBit(core.I64))}
 }
 
 // softExp is 2 to the power of x·factor.
@@ -114,12 +71,7 @@ func softExp(x value, factor constant64) value {
 
 // softLog is log₂(x)·factor.
 func softLog(x value, factor constant64) value {
-	log := softLog2(x)
-	product := wideProduct(log.significand, log.significand.like(factor.significand)).high
-	long := product.isNegative()
-	field := log.exponent.add(factor.exponent+binary64.bias).add(long.count(core.I32)).op(core.UMin, 2048).except(product.eq(0), 1)
-	invalid := classify(x).isNaN().or(x.hasSignBit().and(classify(x).isZero().not()))
-	return pack(log.negative.choose(field.like(uint64(signMask)), 0), field, product.except(long, product.shr(1)), invalid)
+	return softLog2(x).times(factor, classify(x).isNaN().or(x.hasSignBit().and(classify(x).isZero().not())))
 }
 
 // softPower is |x|ʸ, or NaN where invalid holds.

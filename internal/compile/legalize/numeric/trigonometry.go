@@ -18,6 +18,10 @@ func reduceToPi(x value) value {
 // reduceToQuadrant returns r and q with a = r + q·π/2 and |r| ≤ π/4, for a ≥ 0.
 // Only the low two bits of q count.
 func reduceToQuadrant(a value) (r, q value) {
+	if a.isSoft() { // with no branch, a sine and a cosine share nearly all their code
+		results, small := reduceHuge(a), a.lt(math.Pi/4)
+		return results[0].except(small, a), results[1].except(small, 0)
+	}
 	// Up to this limit the multiples of halfPi's terms are exact.
 	limit := powerOfTwo(12)
 	if a.Type == core.F64 {
@@ -48,6 +52,10 @@ func reduceHuge(a value) []value {
 	last := len(product) - 1
 	q := product[last].add(1 << 29).shr(30)
 	product[last] = product[last].sub(q.shl(30))
+	if a.isSoft() {
+		top := quad{joinWords(product[last-1], product[last]), joinWords(product[last-3], product[last-2])}
+		return []value{top.extended(126).times(extendedHalfPi, a.field().eq(2047)), q}
+	}
 	sign := product[last].ashr(31)
 	r := a.like(0)
 	for i, word := range product {
