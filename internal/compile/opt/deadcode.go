@@ -63,9 +63,10 @@ func isControl(op *core.Op) bool { return op.Code == core.If || op.Code == core.
 func (l *liveness) scan(b *core.Block, parent *construct, roots []origin) []origin {
 	for _, op := range b.Ops {
 		here := origin{op: op, within: parent}
-		if op.Code == core.If {
+		switch op.Code {
+		case core.If:
 			here.within = &construct{condition: op.Args[0], parent: parent}
-		} else if op.Code == core.Loop {
+		case core.Loop:
 			here.within = &construct{condition: op.Blocks[0].Yield[0], parent: parent}
 		}
 		for i, result := range op.Results {
