@@ -83,6 +83,7 @@ var passes = []pass{
 	{name: "repack", run: simple(opt.Repack), optional: true, only: ordinaryBuild},
 	// Once memory is legal, the bytes that were loaded together are parts of one word.
 	{name: "dot-products", run: formDots, optional: true, only: ordinaryBuild},
+	{name: "convert-fields", run: simple(opt.ConvertFields), optional: true, only: ordinaryBuild},
 	{name: "expand-integers", run: func(u *unit) error { return numeric.ExpandIntegers(u.kernel, u.arithmeticTarget()) }},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
 	// Any earlier pass may have made 64-bit arithmetic.
