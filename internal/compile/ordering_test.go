@@ -42,6 +42,8 @@ func TestWhatTheDriverIsTold(t *testing.T) {
 			[]string{"%uint_1 %uint_0"}, []string{"Coherent", "%uint_328"}},
 		"a message is ordered": {kernel(buffers, writeA+count+readA+"%w = arith.addi %v, %old : i32\nmemref.store %w, %a[%j] : memref<32xi32>"), Options{},
 			[]string{"%uint_1 %uint_328", "%a Coherent"}, nil},
+		"unless it is relaxed": {kernel(buffers, writeA+strings.Replace(count, " : (", " {vkrun.relaxed} : (", 1)+readA+"%w = arith.addi %v, %old : i32\nmemref.store %w, %a[%j] : memref<32xi32>"), Options{},
+			[]string{"%uint_1 %uint_0"}, []string{"Coherent", "%uint_328"}},
 		"no OpSRem": {inPlace("i32", "%c = arith.constant 7 : T\n%y = arith.remsi %x, %c : T"), Options{},
 			nil, []string{"OpSRem", "OpSMod"}},
 		"no fusion": {inPlace("f32", "%p = arith.mulf %x, %x : T\n%y = arith.addf %p, %x : T"), Options{},

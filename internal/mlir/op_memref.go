@@ -5,6 +5,10 @@ import (
 	"strings"
 )
 
+// Relaxed is vkrun's own attribute of a memref.atomic_rmw that orders no other access, which MLIR cannot say.
+// A compiler that ignores it only orders more.
+const Relaxed = "vkrun.relaxed"
+
 var (
 	alignment   = may("alignment", i64Attr)
 	accessAttrs = []attrDef{may("nontemporal", boolAttr), alignment}
@@ -92,7 +96,7 @@ var memrefOps = []opDef{
 	},
 	{
 		code: MemRefAtomicRMW, name: "memref.atomic_rmw", types: "value:scalar memref:memref indices*:index -> result:same(value)",
-		attrs:  []attrDef{need("kind", atomicKind)},
+		attrs:  []attrDef{need("kind", atomicKind), may(Relaxed, unitAttr)},
 		syntax: "@kind %value , %memref [ %indices ] attrs : ( type(value) , type(memref) ) -> type(result)",
 		verify: func(c *checker) {
 			verifyIndices(c)

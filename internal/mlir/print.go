@@ -190,11 +190,12 @@ func (p *printer) elements(elements []element, op *Op) {
 
 // discardable lists the attributes that our rows define but MLIR's do not.
 var discardable = map[Code][]string{
-	FuncFunc:       {"known_block_size", "known_grid_size"},
-	GPUFunc:        {"sym_name", "sym_visibility", "gpu.kernel", "workgroup_attributions"},
-	GPULaunch:      {"workgroup_attributions"},
-	AffineDMAStart: dmaMaps,
-	AffineDMAWait:  dmaMaps,
+	FuncFunc:        {"known_block_size", "known_grid_size"},
+	GPUFunc:         {"sym_name", "sym_visibility", "gpu.kernel", "workgroup_attributions"},
+	GPULaunch:       {"workgroup_attributions"},
+	AffineDMAStart:  dmaMaps,
+	AffineDMAWait:   dmaMaps,
+	MemRefAtomicRMW: {Relaxed},
 }
 
 func (p *printer) genericForm(op *Op) {

@@ -53,6 +53,9 @@ func (t *translator) loadElement(v *mlir.Value, indices []machine.Reg) []machine
 // atomic translates the current op as a read-modify-write of a kind that memref.atomic_rmw has.
 func (t *translator) atomic(v *mlir.Value, indices []*mlir.Value, kind string, operand machine.Reg) {
 	at, observed := t.element(v, t.regsOf(indices...)), t.used[t.op.Result().ID]
+	if t.op.Code == mlir.MemRefAtomicRMW && t.op.HasAttr(mlir.Relaxed) {
+		at.NoAcquire, at.NoRelease = true, true
+	}
 	if kind == "assign" {
 		t.result(t.AtomicExchange(at, operand, observed))
 		return

@@ -56,6 +56,16 @@ func checkSketches(t *testing.T, bodies map[string]string) {
 func TestReleaseAndAcquire(t *testing.T) {
 	checkSketches(t, map[string]string{
 		"a message": "LEADER{ GROUP0{ WRITE\n RAISE0 }\n GROUP1{ AWAIT0\n READ } }",
+		"raised by a relaxed atomic": `LEADER{ GROUP0{ WRITE
+			memref.atomic_rmw addi %one, %aux[%c0] {vkrun.relaxed} : (i32, !ints) -> i32 }
+			GROUP1{ AWAIT0
+			READ // data-race: of %out
+			} }`,
+		"awaited by a relaxed atomic": `LEADER{ GROUP0{ WRITE
+			RAISE0 }
+			GROUP1{ ` + strings.Replace(spinUntil("%c0", "ne", "%zero"), "] :", "] {vkrun.relaxed} :", 1) + `
+			READ // data-race: of %out
+			} }`,
 		"written after the flag": `LEADER{ GROUP0{ RAISE0
 			WRITE }
 			GROUP1{ AWAIT0

@@ -10,13 +10,17 @@ func (l *Lowerer) atomicRMW(op *mlir.Op) {
 	operand, m := l.Get(op.Operands[0]), l.Memref(op.Operands[1])
 	start, t := l.checkedAddress(m, l.Scalars(op.Operands[2:])), l.ScalarType(m.elem)
 	combine := l.Combiner(op.Enum("kind"), t)
+	var flags core.Flags
+	if op.HasAttr(mlir.Relaxed) {
+		flags = core.Relaxed
+	}
 	l.Set(op, l.writing(m.which, func(memory *core.Memory) scalars.List {
 		return scalars.Generate(len(operand), func(i int) *core.Value {
 			index := l.BinaryInt(core.Add, start, int64(i))
 			if t != scalars.StoredType(t) {
 				return l.update(memory, t, index, func(old *core.Value) *core.Value { return l.Combine(combine, 0, old, operand[i]) })
 			}
-			return l.Append(&core.Op{Code: core.Atomic, Combine: combine, Mem: memory, Args: scalars.List{index, operand[i]}}, t).Result()
+			return l.Append(&core.Op{Code: core.Atomic, Combine: combine, Flags: flags, Mem: memory, Args: scalars.List{index, operand[i]}}, t).Result()
 		})
 	}))
 }
