@@ -52,6 +52,17 @@ func layernorm(row, weight, bias []float64) []float64 {
 	return each(n, func(i int) float64 { return (row[i]-mean)/math.Sqrt(variance+1e-5)*weight[i] + bias[i] })
 }
 
+func rmsnorm(row, weight []float64) []float64 {
+	n := len(row)
+	mean := total(each(n, func(i int) float64 { return row[i] * row[i] })) / float64(n)
+	return each(n, func(i int) float64 { return row[i] / math.Sqrt(mean+1e-6) * weight[i] })
+}
+
+// dequantize returns the weights of words that hold eight each, the first in the lowest bits.
+func dequantize(packed, scales []float64, group int) []float64 {
+	return each(8*len(packed), func(i int) float64 { return float64(int64(packed[i/8])>>(i%8*4)&15-8) * scales[i/group] })
+}
+
 func transpose(x []float64, rows, cols int) []float64 {
 	return each(len(x), func(i int) float64 { return x[i%rows*cols+i/rows] })
 }

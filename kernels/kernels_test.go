@@ -43,32 +43,52 @@ type trial struct {
 	flags  []string
 }
 
+func newTrial(t *testing.T) *trial {
+	return &trial{T: t, random: rand.New(rand.NewPCG(1, 2)), folder: t.TempDir()}
+}
+
 func (t *trial) define(name string, value int) int {
 	t.flags = append(t.flags, "-D", fmt.Sprint(name, "=", value))
 	return value
 }
 
-// input passes normally distributed values of dtype "<f4" or "<f2", and returns them.
+// bf16 is the dtype that holds that type's bits.
+const bf16 = "<u2"
+
+// input passes normally distributed floats, or for the dtype "<i4" any words, and returns them.
 func (t *trial) input(name, dtype string, shape ...int) []float64 {
 	array, n := &npy.Array{DType: dtype}, 1
 	for _, size := range shape {
 		array.Shape, n = append(array.Shape, int64(size)), n*size
 	}
-	values := each(n, func(int) float64 {
-		v := float32(1.5 * t.random.NormFloat64())
-		if half := float16.Fromfloat32(v); dtype == "<f2" {
-			array.Data = binary.LittleEndian.AppendUint16(array.Data, half.Bits())
-			return float64(half.Float32())
+	for range n {
+		switch v := float32(1.5 * t.random.NormFloat64()); dtype {
+		case "<i4":
+			array.Data = binary.LittleEndian.AppendUint32(array.Data, t.random.Uint32())
+		case bf16:
+			array.Data = binary.LittleEndian.AppendUint16(array.Data, uint16(math.Float32bits(v)>>16))
+		case "<f2":
+			array.Data = binary.LittleEndian.AppendUint16(array.Data, float16.Fromfloat32(v).Bits())
+		default:
+			array.Data = binary.LittleEndian.AppendUint32(array.Data, math.Float32bits(v))
 		}
-		array.Data = binary.LittleEndian.AppendUint32(array.Data, math.Float32bits(v))
-		return float64(v)
-	})
+	}
 	var file bytes.Buffer
 	require.NoError(t, npy.Encode(&file, array))
 	path := filepath.Join(t.folder, name+".npy")
 	require.NoError(t, os.WriteFile(path, file.Bytes(), 0o600))
 	t.flags = append(t.flags, "--arg", name+"=@"+path)
-	return values
+	return valuesOf(array)
+}
+
+// output runs a kernel with all checks, and returns one of its arguments.
+func (t *trial) output(session *engine.Session, kernel load.Source, name string) []float64 {
+	saved := filepath.Join(t.folder, "saved.npy")
+	given, err := spec.Parse(slices.Concat(t.flags, []string{"--check", "full", "--verify-passes", "--save", name + "=" + saved})...)
+	require.NoError(t, err)
+	report := session.Run(t.Context(), engine.Request{Source: kernel, Spec: given, Small: true})
+	require.Equal(t, verdict.Pass, report.Status, "%v %v", report.Err, report.Findings)
+	return readValues(t.T, saved)
 }
 
 func readValues(t *testing.T, path string) []float64 {
@@ -77,9 +97,18 @@ func readValues(t *testing.T, path string) []float64 {
 	require.NoError(t, err)
 	array, err := npy.Decode(t.Context(), file)
 	require.NoError(t, err)
-	if array.DType == "<f2" {
+	return valuesOf(array)
+}
+
+// valuesOf reads integers as unsigned.
+func valuesOf(array *npy.Array) []float64 {
+	if array.DType == "<f2" || array.DType == bf16 {
 		return each(len(array.Data)/2, func(i int) float64 {
-			return float64(float16.Frombits(binary.LittleEndian.Uint16(array.Data[2*i:])).Float32())
+			bits := binary.LittleEndian.Uint16(array.Data[2*i:])
+			if array.DType == bf16 {
+				return float64(math.Float32frombits(uint32(bits) << 16))
+			}
+			return float64(float16.Frombits(bits).Float32())
 		})
 	}
 	return each(len(array.Data)/4, func(i int) float64 {
@@ -96,6 +125,7 @@ const (
 	exact  = 0
 	single = 1e-5
 	half   = 1e-3
+	bfloat = 4e-3
 )
 
 // cases gives each kernel's output, and a function that sets up a trial at an awkward
@@ -133,6 +163,11 @@ var cases = map[string]struct {
 			return layernorm(row, weight, bias)
 		})
 	}},
+	"rmsnorm": {"y", bfloat, func(t *trial, n int) []float64 {
+		cols := t.define("COLS", 2+n*2529)
+		weight := t.input("weight", bf16, cols)
+		return byRow(t.input("x", bf16, t.define("ROWS", 3), cols), cols, func(row []float64) []float64 { return rmsnorm(row, weight) })
+	}},
 	"transpose": {"y", exact, func(t *trial, n int) []float64 {
 		rows, cols := t.define("ROWS", 1+n*130), t.define("COLS", 3+n*64)
 		return transpose(t.input("x", "<f4", rows, cols), rows, cols)
@@ -143,6 +178,12 @@ var cases = map[string]struct {
 	"gemv": {"y", half, func(t *trial, n int) []float64 {
 		rows, cols := t.define("ROWS", 1+n*6), t.define("COLS", 5+n*4094)
 		return matmul(t.input("a", "<f2", rows, cols), t.input("x", "<f2", cols), rows, 1, cols)
+	}},
+	"gemv4": {"y", half, func(t *trial, n int) []float64 {
+		rows, group := t.define("ROWS", 1+n*10), t.define("GROUP", 32+n*96)
+		cols := t.define("COLS", group*(1+n*66))
+		a := dequantize(t.input("packed", "<i4", rows, cols/8), t.input("scales", "<f2", rows, cols/group), group)
+		return matmul(a, t.input("x", "<f2", cols), rows, 1, cols)
 	}},
 	"conv5x5": {"y", single, func(t *trial, n int) []float64 {
 		rows, cols := t.define("ROWS", 1+n*36), t.define("COLS", 4+n*136)
@@ -178,21 +219,38 @@ func TestKernelsAgreeWithTheirFormulasAndTheReference(t *testing.T) {
 		require.Contains(t, cases, name)
 		for n := range 2 {
 			t.Run(fmt.Sprint(name, "/", n), func(t *testing.T) {
-				c, run := cases[name], &trial{T: t, random: rand.New(rand.NewPCG(1, 2)), folder: t.TempDir()}
-				want, saved := c.want(run, n), filepath.Join(run.folder, "saved.npy")
-				given, err := spec.Parse(slices.Concat(run.flags, []string{"--check", "full", "--verify-passes", "--save", c.output + "=" + saved})...)
-				require.NoError(t, err)
-				report := session.Run(t.Context(), engine.Request{Source: source(t, name), Spec: given, Small: true})
-				require.Equal(t, verdict.Pass, report.Status, "%v %v", report.Err, report.Findings)
+				c, run := cases[name], newTrial(t)
+				want := c.want(run, n)
 				largest := max(slices.Max(want), -slices.Min(want))
-				assert.InDeltaSlice(t, want, readValues(t, saved), c.tolerance*largest)
+				assert.InDeltaSlice(t, want, run.output(session, source(t, name), c.output), c.tolerance*largest)
 			})
 		}
 	}
 }
 
+// With the tiles in reverse, the first workgroup to run finds no node, and could wait for ever for later ones.
+func TestScanGivesTheSameBitsWhenNoEarlierTileHasRun(t *testing.T) {
+	const own = "%tile = gpu.block_id x"
+	forwards, backwards := source(t, "scan"), source(t, "scan")
+	require.Contains(t, forwards.Text, own)
+	backwards.Text = strings.Replace(forwards.Text, own, "%group = gpu.block_id x\n%tile = affine.apply affine_map<(g) -> (${TILES - 1} - g)>(%group)", 1)
+	session := engine.NewSession()
+	t.Cleanup(func() { assert.NoError(t, session.Close()) })
+	for name, c := range map[string]struct{ block, steps, tiles int }{"three levels": {32, 1, 1060}, "three subgroups": {96, 2, 35}} {
+		t.Run(name, func(t *testing.T) {
+			run := newTrial(t)
+			run.define("PATIENCE", 2)
+			size := c.tiles*run.define("BLOCK", c.block)*run.define("STEPS", c.steps)*4 + 3
+			want := prefixSums(run.input("x", "<f4", run.define("N", size)))
+			got := run.output(session, backwards, "y")
+			assert.InDeltaSlice(t, want, got, single*max(slices.Max(want), -slices.Min(want)))
+			assert.True(t, slices.Equal(got, run.output(session, forwards, "y")))
+		})
+	}
+}
+
 func TestKernelsRefuseSizesThatTheyCannotTake(t *testing.T) {
-	for name, size := range map[string]string{"conv5x5": "COLS=30", "sgemm": "K=4", "hgemm": "N=100", "attention": "SEQ=100"} {
+	for name, size := range map[string]string{"gemv4": "COLS=100", "conv5x5": "COLS=30", "sgemm": "K=4", "hgemm": "N=100", "attention": "SEQ=100"} {
 		report := engine.NewSession().Run(t.Context(), engine.Request{Source: source(t, name), Spec: testkernel.Spec(t, "--device cpu -D "+size)})
 		require.Equal(t, 2, report.ExitCode(), name)
 		assert.Contains(t, report.Err.Render(), "== 0", name)

@@ -67,6 +67,7 @@ func TestFineKernelsGetNoAdvice(t *testing.T) {
 		"kernels/add.mlir": "N=65536", "kernels/copy.mlir": "N=65536", "kernels/saxpy.mlir": "N=65536",
 		"kernels/sum.mlir": "N=262144", "kernels/scan.mlir": "N=65536", "kernels/histogram.mlir": "N=524288",
 		"kernels/softmax.mlir": "ROWS=16", "kernels/layernorm.mlir": "ROWS=16", "kernels/gemv.mlir": "ROWS=8",
+		"kernels/rmsnorm.mlir": "ROWS=16", "kernels/gemv4.mlir": "ROWS=16",
 		"kernels/transpose.mlir": "ROWS=256 COLS=256", "kernels/conv5x5.mlir": "ROWS=64 COLS=1024",
 		"kernels/sgemm.mlir": "M=128 N=128 K=128", "kernels/hgemm.mlir": "M=128 N=256 K=256", "kernels/attention.mlir": "HEADS=1 SEQ=256",
 		"benchmarks/twins/transpose.mlir": "N=256", "benchmarks/twins/sgemm.mlir": "N=128",
