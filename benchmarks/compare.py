@@ -1,154 +1,126 @@
 #!/usr/bin/env python3
-"""Measures vkrun, hand-written GLSL and PyTorch side by side on one GPU.
+"""Measures vkrun beside hand-written GLSL and beside PyTorch's best, on one GPU.
 
-Each library kernel is first checked at full size, against vkrun's reference and against
-PyTorch's output. Writes results.md and speed.svg. Needs PyTorch with CUDA and Triton.
+All checks come first, at full size and in parallel. Then what has passed is timed, one kernel at a time.
+Writes results.md and speed.svg, and exits with 1 if a kernel failed. The sections library and pipeline
+need PyTorch with CUDA; twins and everyday need glslangValidator.
 """
 
 import argparse
-import json
-import statistics
-import subprocess
+import os
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-import numpy
-import torch
+import shaders
 from chart import bar_chart
-from triton.testing import do_bench
-from workloads import Workload, workloads
+from runner import Failure, Vkrun
+from sections import Row, Section, markdown_row
 
-HERE = Path(__file__).resolve().parent
+BIN = Path(__file__).resolve().parent.parent / "bin"
+SECTIONS = ("library", "twins", "everyday", "pipeline")
 
-
-@dataclass(frozen=True)
-class Vkrun:
-    """The binary under test. A command that fails its checks ends the run."""
-
-    path: Path
-
-    def run(self, *words: str | Path) -> str:
-        done = subprocess.run([self.path, *words], capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            sys.exit(f"vkrun {' '.join(map(str, words))} failed:\n{done.stdout}{done.stderr}")
-        return done.stdout
-
-    def microseconds(self, *words: str | Path) -> float:
-        return 1e6 * float(json.loads(self.run("bench", "--json", *words))["results"][0]["median_s"])
+# The checks of each kernel, by the names of its section and of itself.
+Checks = dict[tuple[str, str], list[Future[None]]]
 
 
-def flushed_microseconds(compute: Callable[[], torch.Tensor]) -> float:
-    """Times PyTorch as Triton does, clearing the cache before each call."""
-    return 1e3 * float(do_bench(compute, warmup=20, rep=150, return_mode="median"))
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", nargs="*", help="the kernels to measure, as NAME or SECTION/NAME; by default all")
+    parser.add_argument("--section", action="append", choices=SECTIONS, help="only this one; may be repeated")
+    parser.add_argument("--vkrun", type=Path, default=BIN / "vkrun")
+    parser.add_argument("--out", type=Path, default=BIN, help="the folder for the results")
+    parser.add_argument("--shaders", type=Path, help="a folder of NAME.spv files, in place of glslangValidator")
+    parser.add_argument("--time", default="150ms", help="how long vkrun samples each kernel (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16), help="checks at a time, of 3 GB each")
+    return parser.parse_args()
 
 
-def steady_microseconds(compute: Callable[[], torch.Tensor]) -> float:
-    """Times PyTorch's calls back to back, as vkrun bench times its own."""
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(60)]
-    for event in events:
-        compute()
-        event.record()
-    torch.cuda.synchronize()
-    return 1e3 * float(statistics.median(a.elapsed_time(b) for a, b in pairwise(events[10:])))
+def chosen_sections(options: argparse.Namespace, scratch: Path) -> Iterator[Section]:
+    """Yields the sections without PyTorch first, so that their checks run while it loads."""
+    vkrun, wanted = Vkrun(options.vkrun.resolve(), options.time), set(options.kernels)
+    for name in sorted(set(options.section or SECTIONS), key=lambda name: (name not in shaders.FOLDERS, name)):
+        if name in shaders.FOLDERS:
+            section = shaders.section(name, vkrun, scratch, options.shaders)
+        else:
+            import peers
+
+            section = peers.section(name, vkrun, scratch)
+        cases = [case for case in section.cases if not wanted or wanted & {case.name, f"{name}/{case.name}"}]
+        if cases:
+            yield replace(section, cases=cases)
 
 
-def check_and_time(vkrun: Vkrun, name: str, work: Workload) -> tuple[float, float]:
-    """Returns a library kernel's difference from PyTorch's output, and its time on the same inputs."""
-    with tempfile.TemporaryDirectory() as folder:
-        flags: list[str] = []
-        for argument, tensor in work.inputs.items():
-            numpy.save(f"{folder}/{argument}.npy", tensor.cpu().numpy())
-            flags += ["--arg", f"{argument}=@{folder}/{argument}.npy"]
-        vkrun.run(name, *flags, "--save", f"{work.output}={folder}/out.npy")
-        got = torch.from_numpy(numpy.load(f"{folder}/out.npy")).cuda().double().flatten()
-        want = work.compute().double().flatten()
-        difference = float((got - want).abs().max() / want.abs().max())
-        if not difference <= work.tolerance:
-            sys.exit(f"{name} differs from PyTorch by {difference:.2g}, over {work.tolerance:g}")
-        return difference, vkrun.microseconds(name, *flags, "--check", "off")
+def check_all(options: argparse.Namespace, scratch: Path) -> tuple[list[Section], Checks]:
+    sections, checks = [], Checks()
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        for section in chosen_sections(options, scratch):
+            sections.append(section)
+            for case in section.cases:
+                checks[section.name, case.name] = [pool.submit(check) for check in case.checks()]
+        known = {name for section, kernel in checks for name in (kernel, f"{section}/{kernel}")}
+        if unknown := set(options.kernels) - known:
+            sys.exit(f"no kernel {', '.join(sorted(unknown))} in {', '.join(options.section or SECTIONS)}")
+        for section in sections:
+            for case in section.cases:
+                case.prepare()
+        pool.shutdown()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return sorted(sections, key=lambda section: SECTIONS.index(section.name)), checks
 
 
-def shader(name: str, folder: Path) -> Path:
-    """Returns a GLSL shader's binary, compiling it if the folder lacks it."""
-    binary = folder / f"{name}.spv"
-    if not binary.exists():
-        source = HERE / "glsl" / f"{name}.comp"
-        subprocess.run(["glslangValidator", "--quiet", "--target-env", "vulkan1.1", source, "-o", binary], check=True)
-    return binary
+def measure(section: Section, checks: Checks, lines: list[str]) -> dict[str, Row]:
+    """Adds a section's table to the lines, shows it as it grows, and returns the rows of what passed."""
 
+    def add(*more: str) -> None:
+        lines.extend(more)
+        print(*more, sep="\n", flush=True)
 
-class Report:
-    """Markdown tables, shown as they grow."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-
-    def row(self, *cells: str) -> None:
-        self.lines.append("| " + " | ".join(cells) + " |")
-        print(self.lines[-1], flush=True)
-
-    def table(self, *heads: str) -> None:
-        self.lines.append("")
-        self.row(*heads)
-        self.row(*["---"] * len(heads))
-
-
-def compare_library(vkrun: Vkrun, report: Report, chosen: dict[str, Workload]) -> dict[str, float]:
-    """Returns each kernel's speed relative to PyTorch."""
-    report.table("Kernel", "Shape", "vkrun, µs", "PyTorch, µs", "Speed", "Unflushed, µs", "Speed", "Difference")
-    ratios = {}
-    for name, work in chosen.items():
-        difference, ours = check_and_time(vkrun, name, work)
-        flushed, steady = flushed_microseconds(work.compute), steady_microseconds(work.compute)
-        ratios[name] = flushed / ours
-        times = f"{ours:.1f}", f"{flushed:.1f}", f"{flushed / ours:.2f}", f"{steady:.1f}", f"{steady / ours:.2f}"
-        report.row(name, work.shape, *times, f"{difference:.1g}")
-    return ratios
-
-
-def compare_twins(vkrun: Vkrun, report: Report, names: list[str], binaries: Path) -> None:
-    report.table("Shader", "MLIR twin, µs", "GLSL, µs", "Speed")
-    for twin in sorted((HERE / "twins").glob("*.mlir")):
-        if twin.stem in names:
-            ours, glsl = vkrun.microseconds(twin), vkrun.microseconds(twin, "--spirv", shader(twin.stem, binaries))
-            report.row(twin.stem, f"{ours:.1f}", f"{glsl:.1f}", f"{glsl / ours:.2f}")
-
-
-def compare_reshaped(vkrun: Vkrun, report: Report, add: Workload) -> None:
-    report.table("Scalar add, workgroups of", "-O1, µs", "-O2, µs", "PyTorch, µs", "Speed at -O2")
-    for block in ("1", "256"):
-        written, reshaped = (
-            vkrun.microseconds(HERE / "scalar-add.mlir", "-D", f"BLOCK={block}", level) for level in ("-O1", "-O2")
-        )
-        theirs = flushed_microseconds(add.compute)
-        report.row(block, f"{written:.1f}", f"{reshaped:.1f}", f"{theirs:.1f}", f"{theirs / reshaped:.2f}")
+    heads = ["Kernel", *section.heads]
+    add("", f"### {section.name}", "", markdown_row(*heads), markdown_row(*["---"] * len(heads)))
+    rows = {}
+    for case in section.cases:
+        try:
+            for check in checks[section.name, case.name]:
+                check.result()
+            rows[case.name] = case.measure()
+            add(markdown_row(case.name, *rows[case.name].cells))
+        except Failure as failure:
+            print(failure, file=sys.stderr)
+            add(markdown_row(case.name, "failed", *[""] * (len(heads) - 2)))
+    return rows
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", help="the kernels to measure; by default all")
-    parser.add_argument("--vkrun", type=Path, default=HERE.parent / "bin" / "vkrun")
-    parser.add_argument("--out", type=Path, default=HERE.parent / "bin", help="the folder for the results")
-    parser.add_argument("--shaders", type=Path, help="a folder of NAME.spv files, in place of glslangValidator")
-    options = parser.parse_args()
-    known = workloads()
-    if unknown := set(options.kernels) - set(known):
-        parser.error(f"no kernel {', '.join(sorted(unknown))}; there are {', '.join(known)}")
-    chosen = {name: known[name] for name in options.kernels or known}
+    options, start = parse_options(), time.monotonic()
     options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        sections, checks = check_all(options, Path(scratch))
+        checked = time.monotonic()
+        machine = "vkrun and GLSL"
+        if any(section.name not in shaders.FOLDERS for section in sections):
+            import peers
 
-    vkrun, report, card = Vkrun(options.vkrun.resolve()), Report(), torch.cuda.get_device_name()
-    ratios = compare_library(vkrun, report, chosen)
-    compare_twins(vkrun, report, list(chosen), options.shaders or options.out)
-    if "add" in chosen:
-        compare_reshaped(vkrun, report, chosen["add"])
-    text = "\n".join([f"{card}, PyTorch {torch.__version__}", *report.lines, ""])
-    (options.out / "results.md").write_text(text, encoding="utf-8")
-    (options.out / "speed.svg").write_text(bar_chart(f"vkrun's speed relative to PyTorch, {card}", ratios), "utf-8")
+            machine = peers.describe()
+        print(machine)
+        lines, failed = [machine], 0
+        for section in sections:
+            rows = measure(section, checks, lines)
+            failed += len(section.cases) - len(rows)
+            (options.out / "results.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
+            if section.name == "library" and rows:
+                bars = {name: (row.speed, row.peer.strip("`")) for name, row in rows.items()}
+                chart = bar_chart(f"Speed relative to the best peer, back to back: {machine}", bars)
+                (options.out / "speed.svg").write_text(chart, encoding="utf-8")
+    print(f"checked in {checked - start:.0f} s, timed in {time.monotonic() - checked:.0f} s", file=sys.stderr)
+    if failed:
+        sys.exit(f"{failed} of {len(checks)} kernels failed")
 
 
 if __name__ == "__main__":
