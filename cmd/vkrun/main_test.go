@@ -53,6 +53,9 @@ func TestScripts(t *testing.T) {
 			case "lavapipe":
 				out, err := exec.CommandContext(t.Context(), "vkrun", "copy", "-D", "N=4", "--check", "off").Output()
 				return strings.Contains(string(out), "llvmpipe"), err
+			case "radv":
+				_, err := os.Stat("/usr/share/vulkan/icd.d/radeon_icd.x86_64.json")
+				return err == nil, nil
 			case "loop-limit":
 				long := filepath.Join(testenv.Root(), "testdata", "regressions", "loop-over-65535.mlir")
 				return exec.CommandContext(t.Context(), "vkrun", long).Run() != nil, nil
