@@ -1,6 +1,7 @@
 package mlirfront_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/x448/float16"
 
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/interp/mlirfront"
@@ -35,17 +35,13 @@ func randomValue(random *rand.Rand, typ *value.Type) value.Value {
 	size := typ.Elem.Size()
 	data := make([]byte, int(value.Count(typ.Shape))*size)
 	for at := 0; at < len(data) && typ.Elem.IsFloat(); at += size {
-		if x := 2*random.Float32() - 1; size == 2 {
-			binary.LittleEndian.PutUint16(data[at:], float16.Fromfloat32(x).Bits())
-		} else {
-			binary.LittleEndian.PutUint32(data[at:], math.Float32bits(x))
-		}
+		copy(data[at:at+size], binary.LittleEndian.AppendUint64(nil, typ.Elem.FromNumber(float64(2*random.Float32()-1))))
 	}
 	return value.Value{Type: typ, View: value.NewView(&value.Buffer{Data: data}, typ.Elem, typ.Shape)}
 }
 
 // libraryRun returns the function that checks a library kernel, and calls seen after each launch.
-func libraryRun(tb testing.TB, file string, small bool, budget time.Duration, seen func(mlirfront.Launch, *machine.Result)) func() {
+func libraryRun(tb testing.TB, file string, small bool, options mlirfront.Options, seen func(mlirfront.Launch, *machine.Result)) func() {
 	tb.Helper()
 	text, err := fs.ReadFile(kernels.FS, file)
 	require.NoError(tb, err)
@@ -63,7 +59,7 @@ func libraryRun(tb testing.TB, file string, small bool, budget time.Duration, se
 		args = append(args, randomValue(random, mlirvalue.Type(typ)))
 	}
 	launch := func(ctx context.Context, _ *mlir.Op, l mlirfront.Launch) error {
-		result, err := mlirfront.Run(ctx, l, mlirfront.Options{Budget: budget})
+		result, err := mlirfront.Run(ctx, l, options)
 		if err == nil {
 			require.Empty(tb, result.Findings)
 			seen(l, result)
@@ -121,15 +117,38 @@ func tolerances(l mlirfront.Launch, result *machine.Result) (shares []float64, u
 	return shares, undecided
 }
 
+func buffersOf(l mlirfront.Launch) (contents [][]byte) {
+	for _, arg := range l.Args {
+		if arg.View != nil {
+			contents = append(contents, bytes.Clone(arg.View.Buffer.Data))
+		}
+	}
+	return contents
+}
+
+// lastBuffers returns what a variant of the reference leaves in the buffers of a library kernel's last launch.
+func lastBuffers(t *testing.T, file string, variant int) (contents [][]byte) {
+	t.Helper()
+	libraryRun(t, file, true, mlirfront.Options{Variant: variant}, func(l mlirfront.Launch, _ *machine.Result) { contents = buffersOf(l) })()
+	return contents
+}
+
 // A check that leaves elements undecided, or allows anything, would pass a wrong kernel.
 func TestLibraryIsCheckedClosely(t *testing.T) {
 	for _, file := range libraryFiles(t) {
 		t.Run(file, func(t *testing.T) {
-			libraryRun(t, file, true, 0, func(l mlirfront.Launch, result *machine.Result) {
+			libraryRun(t, file, true, mlirfront.Options{}, func(l mlirfront.Launch, result *machine.Result) {
 				shares, undecided := tolerances(l, result)
-				assert.Zero(t, undecided)
+				if result.Waits {
+					// The reference cannot tell that the order of atomics is of no account. A device is held to what all variants give.
+					for variant := 1; variant <= 8; variant++ {
+						assert.True(t, slices.EqualFunc(buffersOf(l), lastBuffers(t, file, variant), bytes.Equal), "variant %d", variant)
+					}
+				} else {
+					assert.Zero(t, undecided)
+				}
 				limit := 1e-3
-				if strings.HasPrefix(file, "attention") || strings.HasPrefix(file, "gemv") { // their results are f16
+				if strings.HasPrefix(file, "attention") || strings.HasPrefix(file, "gemv") || strings.HasPrefix(file, "rmsnorm") { // their results have 16 bits
 					limit = 3e-2
 				}
 				assert.Less(t, slices.Max(append(shares, 0)), limit)
@@ -150,7 +169,7 @@ func BenchmarkLibrary(b *testing.B) {
 		b.Run(strings.TrimSuffix(file, ".mlir"), func(b *testing.B) {
 			var checked, all, loosest float64
 			var aside time.Duration
-			run := libraryRun(b, file, false, 6*time.Second, func(l mlirfront.Launch, result *machine.Result) {
+			run := libraryRun(b, file, false, mlirfront.Options{Budget: 6 * time.Second}, func(l mlirfront.Launch, result *machine.Result) {
 				start := processorTime()
 				shares, _ := tolerances(l, result)
 				checked, all, loosest = checked+float64(result.Checked), all+float64(result.Workgroups), slices.Max(append(shares, loosest))
