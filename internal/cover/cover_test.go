@@ -289,6 +289,21 @@ func TestWhatCannotBeSettledIsUndecided(t *testing.T) {
 	assert.Zero(t, whole.Total.Covered)
 }
 
+func TestCheckTimeSizesTheSample(t *testing.T) {
+	const source = `gpu.module @kernels {
+	  gpu.func @fill(%y: memref<262144xindex>) kernel {
+	    %i = gpu.global_id x
+	    memref.store %i, %y[%i] : memref<262144xindex>
+	    gpu.return
+	  }
+	}`
+	r := newRunner(t)
+	checked := func(limit string) int64 {
+		return r.run(source, "--grid 1024 --block 256 --rounds 1 --check-time "+limit, verdict.Pass).Total.Checked
+	}
+	assert.Greater(t, checked("400us"), 2*checked("100us"))
+}
+
 func TestWithoutAPlainBuildTheRestIsUndecided(t *testing.T) {
 	// vkrun's compiler refuses an allocation with no bound, which the reference takes. A float argument gives none.
 	source := kernel("(%out: INTS, %x: f32)", "%n = arith.fptosi %x : f32 to i32\n%size = arith.index_cast %n : i32 to index\n%p = memref.alloca(%size) : memref<?xi32>\nmemref.store %n, %out[%i] : INTS")

@@ -30,8 +30,9 @@ type Spec struct {
 	Device     Optional[string] // see Selector
 	Needs      []string         // capabilities without which the run is refused
 	Check      Optional[CheckMode]
-	Rounds     int          // of generated inputs
-	Allow      []Assignment // each KIND or KIND=ARG as its Value; see Allows
+	CheckTime  time.Duration // what CheckAuto may spend on a launch, or 0 for the default
+	Rounds     int           // of generated inputs
+	Allow      []Assignment  // each KIND or KIND=ARG as its Value; see Allows
 	Atol, Rtol Optional[float64]
 	Trace      Optional[Dims]
 	Timeout    time.Duration // see TimeLimit

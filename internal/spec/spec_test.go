@@ -23,7 +23,7 @@ func parse(t *testing.T, line string) Spec {
 
 // everyFlag gives each flag that has a field, but --entry and --compiler, which set others aside.
 const everyFlag = "--spirv k.spv --grid 2x3 --block 4 --kernel m::k --module m --shared-memory 0 --arg 'x=-1, 2' --arg y=@y.npy --spec N=4 --seed 0 " +
-	"--expect x=1 --save x=out.npy --print x --device cpu --needs Int64,Int8 --check auto --rounds 2 --allow data-race=x --allow inconclusive --atol 0 --rtol 1e-05 --trace 0x1x0 --timeout 30s " +
+	"--expect x=1 --save x=out.npy --print x --device cpu --needs Int64,Int8 --check auto --check-time 2s --rounds 2 --allow data-race=x --allow inconclusive --atol 0 --rtol 1e-05 --trace 0x1x0 --timeout 30s " +
 	"--target opencl --without Int16 --index-bits 64 --subgroup-size 8 -O0 --disable cse --workarounds none --verify-passes=false -g " +
 	"-D N=1 --small N=2 --require 'N>0' --mlir-bin bin --pipeline cse --passes cse,inline --lower cse,auto --timing --entry-point-result void --check-prefix A,B"
 

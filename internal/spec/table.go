@@ -71,6 +71,8 @@ var table = []flag{
 		field: names(func(s *Spec) *[]string { return &s.Needs }, nil)},
 	{name: "check", value: "auto|full|off", group: RunFlags, usage: "how much the reference checks (default auto)",
 		field: optional(func(s *Spec) *Optional[CheckMode] { return &s.Check }, parseCheck)},
+	{name: "check-time", value: "6s", group: RunFlags, usage: "the reference's processor time for a launch, with --check auto (default 6s)",
+		field: one(func(s *Spec) *time.Duration { return &s.CheckTime }, parseTimeout)},
 	{name: "rounds", value: "N", group: RunFlags, usage: "rounds of generated inputs (default: about ten, or fewer for a large launch)",
 		field: one(func(s *Spec) *int { return &s.Rounds }, count(1, 1<<16))},
 	{name: "allow", value: "KIND[=ARG]", group: RunFlags, usage: "make a kind of finding a warning; with inconclusive, make that status exit 0",
