@@ -31,9 +31,9 @@
 // An invocation's sums are 4x4 patches spread evenly over the tile. Each warp of 32
 // covers 4 by 8 neighbouring patches, so that its reads are broadcasts with no bank conflict.
 #row = affine_map<(id, i) ->
-  (((id floordiv ${4 * BN / TN}) * 4 + ((id mod 32) floordiv 16) * 2 + id mod 2) * 4 + i * ${BM / TM})>
+  (((id floordiv ${4 * BN / TN}) * 4 + (id mod 32) floordiv 8) * 4 + i * ${BM / TM})>
 #col = affine_map<(id, j) ->
-  ((((id floordiv 32) mod ${BN / TN / 8}) * 8 + (id floordiv 2) mod 8) * 4 + j * ${BN / TN})>
+  ((((id floordiv 32) mod ${BN / TN / 8}) * 8 + id mod 8) * 4 + j * ${BN / TN})>
 
 module attributes {gpu.container_module} {
   gpu.module @kernels {
