@@ -86,6 +86,7 @@ var passes = []pass{
 	{name: "convert-fields", run: simple(opt.ConvertFields), optional: true, only: ordinaryBuild},
 	{name: "expand-integers", run: func(u *unit) error { return numeric.ExpandIntegers(u.kernel, u.arithmeticTarget()) }},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
+	{name: "expand-i64-division", run: simple(numeric.ExpandInt64Division), needs: workaround.Of(workaround.ExpandInt64Division)},
 	// Any earlier pass may have made 64-bit arithmetic.
 	{name: "split-i64", run: func(u *unit) error { return numeric.SplitInt64(u.kernel, u.target, u.workarounds) }},
 	simplify, hoist, deadCode,

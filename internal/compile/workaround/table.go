@@ -3,6 +3,7 @@ package workaround
 // The toggles. The table below describes each.
 const (
 	SplitInt64 Toggle = iota
+	ExpandInt64Division
 	ExpandFloat64
 	DefaultRounding
 	LoopBoolsAsWords
@@ -72,6 +73,9 @@ var table = [numToggles]row{
 		faults: []Fault{nvidia("A 64-bit integer division calls a library routine, and unrelated integer ops then go wrong: "+
 			"`(x & 1) * 3` can be 3 for an even `x`, and one division can get another's result.",
 			"i64-low-bit-times-constant", "i64-two-divisions")},
+	},
+	ExpandInt64Division: {
+		name: "expand-i64-division", auto: []*Driver{NVIDIA},
 	},
 	ExpandFloat64: {
 		name: "expand-f64", auto: []*Driver{NVIDIA},

@@ -52,7 +52,7 @@ func (e expander) convert(x value, to core.Type, mode core.Rounding) value {
 
 // extend converts a 16-bit float to f32.
 func (e expander) extend(x value) value {
-	if supports(e.target, x.Type) && (e.safe[x.Value] || !e.on.Has(workaround.KeepHalfRounding)) {
+	if supports(e.target, x.Type) && (zz("hidewiden") || e.safe[x.Value] || !e.on.Has(workaround.KeepHalfRounding)) {
 		return reformat(x, core.F32)
 	}
 	return extendBits(x)

@@ -11,9 +11,9 @@ func ExpandFloat64(k *core.Kernel) {
 		}
 		switch args := wrap(b, op.Args); op.Code {
 		case core.FDiv:
-			return unwrap(newtonQuotient(args[0], args[1])), true
+			return unwrap(quotient(args[0], args[1])), true
 		case core.Sqrt:
-			return unwrap(newtonRoot(args[0])), true
+			return unwrap(squareRoot(args[0])), true
 		case core.FConvert:
 			return unwrap(widenSingle(args[0])), true
 		}
@@ -21,41 +21,45 @@ func ExpandFloat64(k *core.Kernel) {
 	})
 }
 
-// widenNormal converts an f32 that is positive and normal to f64.
-func widenNormal(x value) value {
+// widenSingle converts any f32 to f64. With its fields moved into place, a finite one is too
+// small by just the difference of the biases.
+func widenSingle(x value) value {
 	from, to := binary32, binary64
 	shift := from.topShift() - to.topShift()
-	return join(core.F64, x.bits().shl(32-shift), x.bits().shr(shift).add((to.bias-from.bias)<<to.topShift()))
-}
-
-// widenSingle converts any f32 to f64.
-func widenSingle(x value) value {
-	from := binary32
-	magnitude := x.bits().and(signBit(core.F32) - 1)
-	wide := widenNormal(magnitude.bitcast(core.F32))
-	subnormal := magnitude.emit(core.SToF, core.F64).mul(powerOfTwo(2 - from.bias - from.digits))
-	wide = wide.except(magnitude.lt(1<<from.topShift()), subnormal).
-		except(magnitude.eq(from.infinity()), infinity).except(magnitude.gt(from.infinity()), nan)
-	return wide.withTop(wide.top().or(x.bits().xor(magnitude)))
+	top := x.bits().shr(shift).and(signBit(core.I32)>>shift - 1).or(x.bits().and(signBit(core.I32)))
+	top = top.or(to.infinity()>>32).except(x.abs().lt(infinity), top)
+	return join(core.F64, x.bits().shl(32-shift), top).mul(powerOfTwo(to.bias - from.bias))
 }
 
 // isFiniteNonZero is false for zeros, infinities and NaN.
 func isFiniteNonZero(x value) value { return x.abs().gt(0).and(x.abs().lt(infinity)) }
 
-// The initial estimates come from f32. Each step doubles their digits, and the last,
-// which works on the remainder, makes a result exact where that is possible.
+// isModerate reports whether a top word is that of a positive f64 from 2⁻⁴⁸⁰ to 2⁴⁸⁰. No step of
+// Newton's method on such numbers overflows or underflows.
+func isModerate(top value) value {
+	const reach = 480
+	shift := binary64.topShift()
+	return top.sub((binary64.bias - reach) << shift).lt(2 * reach << shift)
+}
 
-func newtonQuotient(x, y value) value {
+func quotient(x, y value) value {
+	const unsigned = 1<<31 - 1
+	return isModerate(x.top().and(unsigned)).and(isModerate(y.top().and(unsigned))).branch(
+		func() []value { return []value{newtonQuotient(x, y)} },
+		func() []value { return []value{scaledQuotient(x, y)} })[0]
+}
+
+func squareRoot(x value) value {
+	return isModerate(x.top()).branch(
+		func() []value { return []value{newtonRoot(x)} },
+		func() []value { return []value{scaledRoot(x)} })[0]
+}
+
+// scaledQuotient divides any two numbers.
+func scaledQuotient(x, y value) value {
 	top, bottom := factor(x.abs()), factor(y.abs())
-	single := reformat(bottom.m, core.F32)
-	inverse := widenNormal(single.like(1).div(single))
-	for range 2 {
-		inverse = inverse.mulAdd(bottom.m.neg().mulAdd(inverse, 1), inverse)
-	}
-	q := top.m.mul(inverse)
-	q = bottom.m.neg().mulAdd(q, top.m).mulAdd(inverse, q)
 	const beyondRange = 2000
-	q = q.scale(top.k.sub(bottom.k).op(core.SMin, beyondRange).op(core.SMax, -beyondRange))
+	q := newtonQuotient(top.m, bottom.m).scale(top.k.sub(bottom.k).op(core.SMin, beyondRange).op(core.SMax, -beyondRange))
 
 	// If x or y is zero, infinite or NaN, only the class of y matters.
 	kind := y.abs().except(isFiniteNonZero(y), 1).except(y.eq(0), infinity).except(y.abs().eq(infinity), 0)
@@ -63,15 +67,47 @@ func newtonQuotient(x, y value) value {
 	return magnitude.withTop(magnitude.top().or(x.top().xor(y.top()).and(signBit(core.I32))))
 }
 
-func newtonRoot(x value) value {
+// scaledRoot takes the root of any number that is not negative.
+func scaledRoot(x value) value {
 	f := factor(x)
 	half := f.k.ashr(1)
-	m := f.m.mul(binary64.twoTo(f.k.sub(half.shl(1))))
-	inverse := widenNormal(reformat(m, core.F32).op(core.Rsqrt))
-	for range 2 {
-		inverse = inverse.mul(0.5).mulAdd(m.mul(inverse).neg().mulAdd(inverse, 1), inverse)
-	}
-	root := m.mul(inverse)
-	root = root.neg().mulAdd(root, m).mulAdd(inverse.mul(0.5), root)
+	root := newtonRoot(f.m.mul(binary64.twoTo(f.k.sub(half.shl(1)))))
 	return x.except(isFiniteNonZero(x), root.mul(binary64.twoTo(half)))
+}
+
+// Newton's method starts from an f32 estimate for the top word alone, which has about 19 digits. One
+// step of the third order gives them all, and the last, which works on the remainder, makes a
+// result exact where that is possible.
+
+// estimate applies an f32 function to the top word of an f64 that is in the range of f32, and returns the result's.
+func estimate(top value, function func(value) value) value {
+	from, to := binary32, binary64
+	shift, rebias := from.topShift()-to.topShift(), (to.bias-from.bias)<<to.topShift()
+	return function(top.sub(rebias).shl(shift).bitcast(core.F32)).bits().shr(shift).add(rebias)
+}
+
+// topOfOne is the top word of the f64 1.
+const topOfOne = 0x3ff00000
+
+func newtonQuotient(x, y value) value {
+	reduced := y.top().and(1<<binary64.topShift() - 1).or(topOfOne)
+	top := estimate(reduced, func(m value) value { return m.like(1).div(m) })
+	inverse := join(core.F64, top.like(0), top.add(reduced).sub(y.top()))
+	miss := y.neg().mulAdd(inverse, 1)
+	inverse = inverse.mulAdd(miss.mulAdd(miss, miss), inverse)
+	q := x.mul(inverse)
+	return y.neg().mulAdd(q, x).mulAdd(inverse, q)
+}
+
+func newtonRoot(x value) value {
+	// An even power of two takes x to between ½ and 2.
+	unit := 1 << binary64.topShift()
+	reduced := x.top().and(2*unit - 1).or(topOfOne - unit)
+	top := estimate(reduced, func(m value) value { return m.op(core.Rsqrt) })
+	top = top.add((topOfOne - unit) / 2).sub(x.top().and(-2 * unit).shr(1))
+	inverse := join(core.F64, top.like(0), top)
+	miss := x.neg().mulAdd(inverse.mul(inverse), 1)
+	inverse = miss.mulAdd(0.375, 0.5).mulAdd(inverse.mul(miss), inverse)
+	root := x.mul(inverse)
+	return root.neg().mulAdd(root, x).mulAdd(inverse.withTop(inverse.top().sub(unit)), root)
 }

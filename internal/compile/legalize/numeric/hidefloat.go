@@ -47,6 +47,9 @@ func (h *hider) hideFloats(k *core.Kernel) {
 		if h.on.Has(workaround.KeepHalfRounding) && widensHalves(op) && !h.isInput(op.Args[0]) && op.Args[0].From(core.MatrixMulAdd) == nil {
 			op.Args[0] = h.hideElements(b, op.Args[0])
 		}
+		if zz("hidewiden") && op.Code == core.FConvert && op.Args[0].Type == core.F16 && h.isComputed(op.Args[0]) {
+			op.Args[0] = h.hide(b, op.Args[0])
+		}
 		if h.on.Has(workaround.HideFloatConstants) && folds.computes(op) && op.Result().Type.IsFloat() {
 			op.Args[0] = h.hide(b, op.Args[0])
 		}

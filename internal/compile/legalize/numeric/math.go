@@ -133,7 +133,7 @@ func (e expander) function(code core.Code, args []value) value {
 	}
 	switch code {
 	case core.FDiv:
-		if e.flags.Has(core.Reciprocal) {
+		if e.flags.Has(core.Reciprocal) || x.Type == core.F64 && e.on.Has(workaround.ExpandFloat64) {
 			return e.native(code, args...)
 		}
 		return divide(x, args[1])
