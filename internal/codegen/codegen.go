@@ -45,6 +45,8 @@ type Binary struct {
 	Reshapable bool
 	// Assumes32Bits says that it is another compiler's, and that nothing but the default gives it a 32-bit index.
 	Assumes32Bits bool
+	// Workarounds is zero for another compiler's.
+	Workarounds Workarounds
 
 	code *exec.Code
 }

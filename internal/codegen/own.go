@@ -45,7 +45,7 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	if b, made := k.binaries[key]; made {
 		return b, nil
 	}
-	b.code, err = p.compile(ctx, l, wanted)
+	b, err = p.compile(ctx, l, wanted)
 	if refusal, ok := errors.AsType[*diag.Diagnostic](err); ok && wideUse.IsValid() && refusal.Kind == diag.Device && ctx.Err() == nil {
 		err = refusal.Note(wideUse, "an index has 64 bits in this launch, because here it may need more than 32").
 			Hint("if you know that 32 are enough, add --index-bits 32")
@@ -89,14 +89,14 @@ func (p *Provider) wouldReshape(ctx context.Context, kernel *mlir.Op, v variant)
 	return err == nil && result.ABI.Kernels[0].Reshape != nil
 }
 
-func (p *Provider) compile(ctx context.Context, l *exec.Launch, v variant) (*exec.Code, error) {
+func (p *Provider) compile(ctx context.Context, l *exec.Launch, v variant) (b Binary, err error) {
 	options, err := p.optionsFor(v)
 	if err != nil {
-		return nil, err
+		return b, err
 	}
 	if l.ExactFMA {
 		if options.FusedFMA, err = p.Probes.fusedFMA(ctx, p.Spec.Selector(), l.Entry.Op()); err != nil {
-			return nil, err
+			return b, err
 		}
 	}
 	if !p.Spec.NamedTarget() {
@@ -110,14 +110,16 @@ func (p *Provider) compile(ctx context.Context, l *exec.Launch, v variant) (*exe
 		result, err = compile.Kernel(ctx, l.Entry.Op(), options)
 	}
 	if err != nil {
-		return nil, err
+		return b, err
 	}
 	p.Note(result.Diagnostics...)
 	code := &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0], OrderedAtomics: p.relaxesAtomics()}
 	if file := l.Entry.Pos.File; options.Lines {
 		code.Source = func(string) *diag.File { return file }
 	}
-	return exec.NewCode(code), nil
+	b.code = exec.NewCode(code)
+	b.Workarounds = Workarounds{result.Applied, l.Entry.Op(), options, code, map[workaround.Set]*device.Code{}}
+	return b, nil
 }
 
 // relaxesAtomics reports whether vkrun's compiler leaves the order of atomics to the device's driver.

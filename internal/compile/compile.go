@@ -125,6 +125,8 @@ type unit struct {
 	notes     []*diag.Diagnostic
 	// matrixLayouts are those that the kernel relies on.
 	matrixLayouts []abi.MatrixLayout
+	// applied is that of Result.
+	applied workaround.Set
 	// plain is set for a plain build.
 	plain *instrument.Build
 }
@@ -156,6 +158,7 @@ func compileFor(p *progress, t *target.Target, declaresNoFloat64 bool, kernels [
 		entries = append(entries, entry)
 		result.ABI.Kernels = append(result.ABI.Kernels, description)
 		result.Diagnostics = append(result.Diagnostics, u.notes...)
+		result.Applied |= u.applied
 		if u.plain != nil {
 			result.VaryingStores = u.plain.VaryingStores
 		}

@@ -104,6 +104,8 @@ type Result struct {
 	Target *target.Target
 	// Diagnostics are of the kinds diag.Warning and diag.Remark.
 	Diagnostics []*diag.Diagnostic
+	// Applied has the workarounds that have added code, of those without which only a value can go wrong.
+	Applied workaround.Set
 	// Core is the text of the core IR as it went to the emitter.
 	Core string
 	// VaryingStores has, for each buffer of Options.Plain, whether rounding or the order

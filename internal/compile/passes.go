@@ -74,7 +74,7 @@ var passes = []pass{
 	{name: "emulate-fma", run: emulateFMA},
 	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.arithmeticTarget(), u.workarounds) }},
 	{name: "soft-f64", run: simple(numeric.EmulateFloat64)},
-	{name: "expand-f64", run: simple(numeric.ExpandFloat64), needs: workaround.Of(workaround.ExpandFloat64)},
+	{name: "expand-f64", run: expanding(workaround.ExpandFloat64, numeric.ExpandFloat64)},
 	{name: "guard-functions", run: targeted(numeric.GuardFunctions)},
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Before the integer passes, since it unpacks elements with integers of any width.
@@ -86,7 +86,7 @@ var passes = []pass{
 	{name: "convert-fields", run: simple(opt.ConvertFields), optional: true, only: ordinaryBuild},
 	{name: "expand-integers", run: func(u *unit) error { return numeric.ExpandIntegers(u.kernel, u.arithmeticTarget()) }},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
-	{name: "expand-i64-division", run: simple(numeric.ExpandInt64Division), needs: workaround.Of(workaround.ExpandInt64Division)},
+	{name: "expand-i64-division", run: expanding(workaround.ExpandInt64Division, numeric.ExpandInt64Division)},
 	// Any earlier pass may have made 64-bit arithmetic.
 	{name: "split-i64", run: func(u *unit) error { return numeric.SplitInt64(u.kernel, u.target, u.workarounds) }},
 	simplify, hoist, deadCode,
@@ -177,7 +177,7 @@ func emulateFMA(u *unit) error {
 }
 
 func hidePatterns(u *unit) error {
-	numeric.HidePatterns(u.kernel, u.target, u.workarounds)
+	u.applied |= numeric.HidePatterns(u.kernel, u.target, u.workarounds)
 	return nil
 }
 
@@ -188,6 +188,18 @@ func (u *unit) arithmeticTarget() *target.Target {
 		return u.target.Lacking(target.Int64)
 	}
 	return u.target
+}
+
+// expanding adapts a pass that is a workaround, and notes whether it has found anything to expand.
+func expanding(toggle workaround.Toggle, run func(*core.Kernel)) func(*unit) error {
+	return func(u *unit) error {
+		if before := u.kernel.NumValues(); u.workarounds.Has(toggle) {
+			if run(u.kernel); u.kernel.NumValues() > before {
+				u.applied |= workaround.Of(toggle)
+			}
+		}
+		return nil
+	}
 }
 
 // targeted adapts a pass that asks the target what it has.

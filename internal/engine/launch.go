@@ -51,7 +51,7 @@ func (r *run) launch(ctx context.Context, site *mlir.Op, written exec.Dispatch) 
 	if l.Code == nil {
 		return r.launchOnce(ctx, record, l, r.interpreter(l, 0))
 	}
-	record.ABI, record.Reshapable = l.Code.Kernel, binary.Reshapable
+	record.ABI, record.Reshapable, record.Workarounds = l.Code.Kernel, binary.Reshapable, binary.Workarounds
 	if r.spec.Check.Value != spec.CheckOff {
 		return r.launchChecked(ctx, record, l, binary.Assumes32Bits)
 	}

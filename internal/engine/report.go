@@ -7,6 +7,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/args"
+	"github.com/vkrun/vkrun/internal/codegen"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/entry"
@@ -166,6 +167,8 @@ type Launch struct {
 	ABI *abi.Kernel
 	// Reshapable says that -O2 would reshape the launch, if Request.Advise was set.
 	Reshapable bool
+	// Workarounds describes those in the code that ran.
+	Workarounds codegen.Workarounds
 
 	// Checked of the Workgroups were run by the reference, and Covered others were compared with a plain build.
 	Workgroups, Checked, Covered int64

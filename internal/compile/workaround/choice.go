@@ -97,6 +97,11 @@ func (c *Choice) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// Without returns the choice with some workarounds removed.
+func (c Choice) Without(some Set) Choice {
+	return Choice{c.preset, c.added &^ some, c.removed | some}
+}
+
 // For returns the workarounds to apply for a target. Only one that was added by name
 // can be unsafe there; see [Toggle.SafeFor].
 func (c Choice) For(on *target.Target) Set {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"hash/maphash"
+	"slices"
 	"time"
 
 	"github.com/vkrun/vkrun/internal/device"
@@ -157,6 +158,27 @@ func (r *Replay) load(ctx context.Context, from *Recording) (err error) {
 		r.Statistics = append(r.Statistics, pipelines[code].Statistics())
 	}
 	return nil
+}
+
+// WithCode returns a replay on the same buffers in which each launch has another binary of the
+// same ABI, or its own for a nil. Close it before r.
+func (r *Replay) WithCode(ctx context.Context, codes []*device.Code) (_ *Replay, err error) {
+	other := &Replay{Device: r.Device, Bytes: r.Bytes, restore: r.restore, launches: slices.Clone(r.launches)}
+	pipelines := map[*device.Code]device.Pipeline{}
+	for i, code := range codes {
+		if code == nil {
+			continue
+		}
+		if pipelines[code] == nil {
+			if pipelines[code], err = r.Device.NewPipeline(ctx, code); err != nil {
+				other.Close()
+				return nil, err
+			}
+			other.owned = append(other.owned, pipelines[code])
+		}
+		other.launches[i].dispatch.Pipeline = pipelines[code]
+	}
+	return other, nil
 }
 
 func (r *Replay) upload(ctx context.Context, data []byte) (device.Buffer, error) {

@@ -109,6 +109,8 @@ type Score struct {
 	Speed  *Speed  `json:"clock_speed,omitempty"`
 	Drift  *Drift  `json:"drift,omitempty"`
 	Change *Change `json:"baseline,omitempty"`
+	// Workarounds has those that cost over 3%.
+	Workarounds []WorkaroundCost `json:"workarounds,omitempty"`
 
 	// Ratio is its time over that of the result named Against, with which it took turns.
 	Ratio   *verdict.Ratio `json:"ratio,omitempty"`

@@ -169,6 +169,13 @@ func (t *timer) describe(ctx context.Context, whole *Result, s *Score) (err erro
 	if err != nil {
 		return err
 	}
+	s.Workarounds, err = t.workaroundCosts(ctx)
+	if err := t.tolerate(ctx, "the cost of workarounds", err); err != nil {
+		return err
+	}
+	for _, cost := range s.Workarounds {
+		notes = append(notes, cost.String())
+	}
 	whole.Notes = append(notes, whole.Notes...)
 	return t.setAgainstPeaks(ctx, s, t.launches)
 }

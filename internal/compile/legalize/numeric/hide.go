@@ -9,8 +9,9 @@ import (
 )
 
 // HidePatterns makes values opaque where a driver's optimizer would miscompile the pattern
-// that they are part of. Package workaround describes each fault.
-func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) {
+// that they are part of. Package workaround describes each fault. It returns the workarounds
+// that have hidden something, but for the one without which a value can be uninitialized.
+func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaround.Set {
 	h := newHider(k, t.Flavor, on)
 	if on.Has(workaround.ExpandAbs) { // first, since it makes a negation
 		expandAbs(k)
@@ -19,14 +20,13 @@ func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) {
 	if on.Has(workaround.HideZeroOperands) || on.Has(workaround.HideSelectConstants) {
 		h.hideZeros(k)
 	}
-	if on.Has(workaround.HideFloatConstants) {
-		h.hideSpecialConstants(k)
-	}
+	h.hideSpecialConstants(k)
 	h.hideFloats(k)
 	if on.Has(workaround.HideRotatedValues) {
 		h.hideRotatedValues(k)
 	}
 	h.finish()
+	return h.applied
 }
 
 // hideRotatedValues keeps a loop's phi from being the operand of another, in a kernel that has a barrier.

@@ -11,7 +11,7 @@ import (
 func (h *hider) hideSpecialConstants(k *core.Kernel) {
 	hideAmong := func(values []*core.Value) {
 		for i, v := range values {
-			if isNegativeZeroOrNaN(v) {
+			if isNegativeZeroOrNaN(v) && h.apply(workaround.HideFloatConstants) {
 				values[i] = h.constant(v)
 			}
 		}
@@ -41,16 +41,16 @@ func (h *hider) hideFloats(k *core.Kernel) {
 				op.Args[i] = h.hide(b, v)
 			}
 		}
-		if op.Code == core.If && h.on.Has(workaround.HideHalfSelect) {
+		if op.Code == core.If {
 			h.hideYieldedHalves(b, op)
 		}
-		if h.on.Has(workaround.KeepHalfRounding) && widensHalves(op) && !h.isInput(op.Args[0]) && op.Args[0].From(core.MatrixMulAdd) == nil {
+		if widensHalves(op) && !h.isInput(op.Args[0]) && op.Args[0].From(core.MatrixMulAdd) == nil && h.apply(workaround.KeepHalfRounding) {
 			op.Args[0] = h.hideElements(b, op.Args[0])
 		}
 		if zz("hidewiden") && op.Code == core.FConvert && op.Args[0].Type == core.F16 && h.isComputed(op.Args[0]) {
 			op.Args[0] = h.hide(b, op.Args[0])
 		}
-		if h.on.Has(workaround.HideFloatConstants) && folds.computes(op) && op.Result().Type.IsFloat() {
+		if folds.computes(op) && op.Result().Type.IsFloat() && h.apply(workaround.HideFloatConstants) {
 			op.Args[0] = h.hide(b, op.Args[0])
 		}
 		folds.note(op)
@@ -77,7 +77,7 @@ func (h *hider) hideYieldedHalves(b *core.Builder, op *core.Op) {
 	for _, block := range op.Blocks {
 		b.Fill(block, func() []*core.Value {
 			for i, v := range block.Yield {
-				if v.Type == core.F16 && !v.IsConst() && !slices.Contains(block.Ops, v.Def) {
+				if v.Type == core.F16 && !v.IsConst() && !slices.Contains(block.Ops, v.Def) && h.apply(workaround.HideHalfSelect) {
 					block.Yield[i] = h.hide(b, v)
 				}
 			}
@@ -99,7 +99,7 @@ func isNegativeZeroOrNaN(v *core.Value) bool {
 // because it traces x to an absolute value, although x may be NaN.
 func (h *hider) decidedBySign(c, x *core.Value) bool {
 	bits, _ := c.Const()
-	return h.on.Has(workaround.HideFloatAbs) && !h.isInput(x) && (c.Type.Signed(bits) <= 0 || x.From(core.FNeg) != nil)
+	return !h.isInput(x) && (c.Type.Signed(bits) <= 0 || x.From(core.FNeg) != nil) && h.apply(workaround.HideFloatAbs)
 }
 
 // mergesBadly reports whether a driver could miscompile op by fusing it with the op that computes its argument i.
@@ -107,18 +107,18 @@ func (h *hider) mergesBadly(op *core.Op, i int) bool {
 	v := op.Args[i]
 	// Two f16 values share a register, and a selection can overwrite the one that is not selected.
 	selected := v.From(core.Select) != nil || v.From(core.If) != nil
-	if h.on.Has(workaround.HideHalfSelect) && v.Type == core.F16 && !v.IsConst() && (op.Code == core.Select || op.Code.IsPure() && selected) {
+	if v.Type == core.F16 && !v.IsConst() && (op.Code == core.Select || op.Code.IsPure() && selected) && h.apply(workaround.HideHalfSelect) {
 		return true
 	}
 	switch op.Code {
 	case core.FNeg:
-		return h.on.Has(workaround.HideFloatAbs) && v.From(core.FAbs) != nil
+		return v.From(core.FAbs) != nil && h.apply(workaround.HideFloatAbs)
 	case core.FMul:
-		return h.on.Has(workaround.HideFloatAbs) && v.From(core.FAbs) != nil && op.Args[1-i].IsConst()
+		return v.From(core.FAbs) != nil && op.Args[1-i].IsConst() && h.apply(workaround.HideFloatAbs)
 	case core.MinNum, core.MaxNum:
 		// With 0 as a bound, a clamp becomes a saturation, which makes NaN 0.
 		nested := v.Type == core.F16 && (v.From(core.MinNum) != nil || v.From(core.MaxNum) != nil)
-		return h.on.Has(workaround.HideClampBounds) && (v.Is(0) || v.From(core.FNeg) != nil || nested)
+		return (v.Is(0) || v.From(core.FNeg) != nil || nested) && h.apply(workaround.HideClampBounds)
 	}
 	return false
 }
@@ -160,17 +160,17 @@ func (f foldable) note(op *core.Op) {
 // of selections. Mesa propagates constants through branches, loops and memory, so every
 // operand is hidden that is not evidently safe.
 func (h *hider) hideZeros(k *core.Kernel) {
-	operands, selections := h.on.Has(workaround.HideZeroOperands), h.on.Has(workaround.HideSelectConstants)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
 			safe := v.IsConst() && !v.Is(0) || h.isInput(v) || v.Def != nil && foldsZero(v.Def)
-			if operands && foldsZero(op) && !safe || selections && op.Code == core.Select && (v.Type.IsFloat() && v.Is(0) || readsAsOne(v)) {
+			selected := op.Code == core.Select && (v.Type.IsFloat() && v.Is(0) || readsAsOne(v))
+			if foldsZero(op) && !safe && h.apply(workaround.HideZeroOperands) || selected && h.apply(workaround.HideSelectConstants) {
 				op.Args[i] = h.hide(b, v)
 			}
 		}
 		for _, block := range op.Blocks {
 			for i, v := range block.Yield {
-				if selections && readsAsOne(v) {
+				if readsAsOne(v) && h.apply(workaround.HideSelectConstants) {
 					block.Yield[i] = h.constant(v)
 				}
 			}

@@ -14,6 +14,8 @@ import (
 type hider struct {
 	flavor target.Flavor
 	on     workaround.Set
+	// applied has those of on that have hidden something.
+	applied workaround.Set
 	// prologue builds the opaque constants, at the start of the kernel.
 	prologue  *core.Builder
 	constants map[*core.Value]*core.Value
@@ -27,6 +29,12 @@ func newHider(k *core.Kernel, flavor target.Flavor, on workaround.Set) *hider {
 		h.written[op.Mem] = h.written[op.Mem] || op.Code != core.Load && op.Code != core.MatrixLoad
 	})
 	return h
+}
+
+// apply reports whether a workaround is on, for a pattern that it then hides.
+func (h *hider) apply(toggle workaround.Toggle) bool {
+	h.applied |= h.on & workaround.Of(toggle)
+	return h.on.Has(toggle)
 }
 
 // finish puts the prologue at the start of the kernel.
