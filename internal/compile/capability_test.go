@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
 )
@@ -150,15 +151,24 @@ func TestADeclaredOpenCLModuleRunsOnVulkan(t *testing.T) {
 	assert.ErrorContains(t, err, "the card runs vulkan")
 }
 
-func TestSplitInt64LeavesOnlyAccesses(t *testing.T) {
-	device := target.VulkanDevice("a device", 3, []string{"shaderInt64", "shaderBufferInt64Atomics"})
+func TestOnlyWhatWouldCallALibraryIsExpanded(t *testing.T) {
+	device := target.VulkanDevice("a device", 3, []string{"shaderInt64", "shaderFloat64"})
 	device.Driver.Name = "NVIDIA 580.178.04"
-	const ops = "%z = arith.muli %x, %x : T\n%y = memref.atomic_rmw maxu %z, %a[%t] : (T, memref<32xT>) -> T"
-	text := build(t, inPlace("i64", ops), Options{Device: device, KeepCore: true}).Core
-	assert.Regexp(t, `atomic.umax.* : i64`, text)
-	for line := range strings.Lines(text) {
-		if strings.HasSuffix(line, ": i64\n") {
-			assert.Regexp(t, `= (load|join|atomic)`, line)
-		}
+	compiled := func(typ, ops string) *Result {
+		return build(t, inPlace(typ, ops), Options{Device: device, KeepCore: true})
 	}
+	square := compiled("i64", squareInt)
+	assert.Regexp(t, `= mul .* : i64`, square.Core)
+	assert.Zero(t, square.Applied)
+
+	quotient := compiled("i64", "%z = arith.muli %x, %x : T\n%y = arith.divsi %z, %x : T")
+	assert.NotRegexp(t, `div .* : i64`, quotient.Core)
+	assert.True(t, quotient.Applied.Has(workaround.SplitInt64))
+
+	whole := compiled("i64", "%z = arith.uitofp %x : T to f32\n%y = arith.fptosi %z : f32 to T")
+	assert.NotRegexp(t, `fto[su].* : i64`, whole.Core)
+
+	root := compiled("f64", "%y = math.sqrt %x : T")
+	assert.NotRegexp(t, `sqrt.* : f64`, root.Core)
+	assert.True(t, root.Applied.Has(workaround.ExpandFloat64))
 }

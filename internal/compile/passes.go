@@ -72,23 +72,23 @@ var passes = []pass{
 	{name: "atomics", run: targeted(memory.ExpandAtomics)},
 	{name: "fuse", run: targeted(spirv.Fuse), optional: true},
 	{name: "emulate-fma", run: emulateFMA},
-	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.arithmeticTarget(), u.workarounds) }},
+	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.target, u.workarounds) }},
 	{name: "soft-f64", run: simple(numeric.EmulateFloat64)},
 	{name: "expand-f64", run: expanding(workaround.ExpandFloat64, numeric.ExpandFloat64)},
 	{name: "guard-functions", run: targeted(numeric.GuardFunctions)},
 	{name: "emulate-floats", run: targeted(numeric.EmulateFloats)},
 	// Before the integer passes, since it unpacks elements with integers of any width.
-	{name: "memory", run: func(u *unit) error { return memory.Legalize(u.kernel, u.target, u.workarounds) }},
+	{name: "memory", run: targeted(memory.Legalize)},
 	{name: "narrow-indices", run: targeted(memory.NarrowIndices)},
 	{name: "repack", run: simple(opt.Repack), optional: true, only: ordinaryBuild},
 	// Once memory is legal, the bytes that were loaded together are parts of one word.
 	{name: "dot-products", run: formDots, optional: true, only: ordinaryBuild},
 	{name: "convert-fields", run: simple(opt.ConvertFields), optional: true, only: ordinaryBuild},
-	{name: "expand-integers", run: func(u *unit) error { return numeric.ExpandIntegers(u.kernel, u.arithmeticTarget()) }},
+	{name: "expand-integers", run: targeted(numeric.ExpandIntegers)},
 	{name: "widen-integers", run: targeted(numeric.WidenIntegers)},
-	{name: "expand-i64-division", run: expanding(workaround.ExpandInt64Division, numeric.ExpandInt64Division)},
+	{name: "expand-i64-division", run: expanding(workaround.SplitInt64, numeric.ExpandInt64Division)},
 	// Any earlier pass may have made 64-bit arithmetic.
-	{name: "split-i64", run: func(u *unit) error { return numeric.SplitInt64(u.kernel, u.target, u.workarounds) }},
+	{name: "split-i64", run: targeted(numeric.SplitInt64)},
 	simplify, hoist, deadCode,
 	{name: "sink-addends", run: simple(opt.SinkAddends), optional: true, only: ordinaryBuild},
 	// These workarounds come last: any pass may create what they rewrite, and simplify would undo them.
@@ -130,7 +130,7 @@ func reshape(u *unit) error {
 func legalizeCollectives(u *unit) error {
 	k := u.kernel
 	asked, matrices := k.SubgroupSize, collective.UsesMatrices(k)
-	err := collective.Legalize(k, u.arithmeticTarget())
+	err := collective.Legalize(k, u.collectiveTarget())
 	if err == nil && matrices && !collective.UsesMatrices(k) && u.target.Has(target.CooperativeMatrixKHR) && (asked == 0 || asked == k.SubgroupSize) {
 		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "the matrix ops of @%s are emulated, although %s has cooperative matrices", k.Name, u.target.Name).
 			Hint("those need its shapes and element types, whole subgroups, and addresses and leadDimensions that are provably multiples of 16 bytes"))
@@ -181,9 +181,8 @@ func hidePatterns(u *unit) error {
 	return nil
 }
 
-// arithmeticTarget returns the target as the passes that choose arithmetic are to see it:
-// without Int64 if 64-bit integers will be split.
-func (u *unit) arithmeticTarget() *target.Target {
+// collectiveTarget returns the target without Int64 if collectives are to work on words.
+func (u *unit) collectiveTarget() *target.Target {
 	if u.workarounds.Has(workaround.SplitInt64) {
 		return u.target.Lacking(target.Int64)
 	}

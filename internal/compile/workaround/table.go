@@ -3,7 +3,6 @@ package workaround
 // The toggles. The table below describes each.
 const (
 	SplitInt64 Toggle = iota
-	ExpandInt64Division
 	ExpandFloat64
 	DefaultRounding
 	LoopBoolsAsWords
@@ -69,13 +68,10 @@ func lavapipe(releases, symptom string, kernels ...string) Fault {
 var table = [numToggles]row{
 	SplitInt64: {
 		name: "split-i64", auto: []*Driver{NVIDIA},
-		remedy: "64-bit integers are pairs of words, except in memory that has 64-bit atomics.",
-		faults: []Fault{nvidia("A 64-bit integer division calls a library routine, and unrelated integer ops then go wrong: "+
+		remedy: "64-bit division multiplies by a reciprocal. Conversion from f32 and subgroup ops work on pairs of words.",
+		faults: []Fault{nvidia("A 64-bit integer division or conversion from f32 calls a library routine, and unrelated integer ops then go wrong: "+
 			"`(x & 1) * 3` can be 3 for an even `x`, and one division can get another's result.",
-			"i64-low-bit-times-constant", "i64-two-divisions")},
-	},
-	ExpandInt64Division: {
-		name: "expand-i64-division", auto: []*Driver{NVIDIA},
+			"i64-low-bit-times-constant", "i64-two-divisions", "popcount-beside-f32-to-i64")},
 	},
 	ExpandFloat64: {
 		name: "expand-f64", auto: []*Driver{NVIDIA},
@@ -98,35 +94,36 @@ var table = [numToggles]row{
 	},
 	HideNegation: {
 		name: "hide-negation", auto: []*Driver{anyVulkan},
-		remedy: "The 0 or −1 of a negation is hidden, as are an absolute value and what is extended or converted as signed.",
+		remedy: "The 0 or −1 of a negation is hidden, as is what may fold to a narrow one. An absolute value that may overflow is a maximum.",
 		faults: []Fault{nvidia("A negation or an absolute value is assumed never to overflow: the `i8` −(−128) becomes 128, "+
-			"and the absolute value of the least `i32` divides and converts as a positive number.",
-			"i8-negate-least", "abs-least-to-float", "fuzz/abs-least-divided", "fuzz/i8-negate-compare",
-			"fuzz/i8-negate-through-memory", "fuzz/i8-negate-uniform-load")},
+			"and the absolute value of the least `i32` divides and converts as a positive number. Two maxima drop a negation.",
+			"i8-negate-least", "i8-negate-chosen", "abs-least-to-float", "fuzz/abs-least-divided", "fuzz/i8-negate-compare",
+			"fuzz/i8-negate-through-memory", "fuzz/i8-negate-uniform-load", "fuzz/maximum-of-negation")},
 	},
 	HideMinMax: {
 		name: "hide-min-max", auto: []*Driver{anyVulkan},
-		remedy: "The operands of integer minima and maxima are hidden unless they are provably not negative. Narrow ones are computed in 32 bits.",
-		faults: []Fault{nvidia("Integer minima and maxima are fused with each other or with a subtraction, and lose a negation or their signedness. "+
-			"One of two `i16` maxima can get an unrelated value.",
-			"mixed-sign-clamp", "i16-two-maxima", "i16-maximum-equals", "fuzz/maximum-of-negation", "fuzz/remf-constant-dividend")},
+		remedy: "An operand is hidden if it may fold to a negation under two minima or maxima, or is read as signed and may have an unsigned lower bound. An `i16` one that is compared is computed in 32 bits.",
+		faults: []Fault{nvidia("Two minima or maxima become one instruction, which also drops a negation that the driver has folded. A signed one keeps the range of an unsigned one. "+
+			"Comparisons of an `i16` one go wrong.",
+			"mixed-sign-clamp", "i16-two-maxima", "i16-maximum-equals", "maxima-of-difference-from-zero",
+			"fuzz/remf-constant-dividend")},
 	},
 	HideArithmeticShift: {
 		name: "hide-arithmetic-shift", auto: []*Driver{anyVulkan},
-		remedy: "The operand of an arithmetic shift right is hidden.",
+		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set.",
 		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set.",
 			"fuzz/shift-known-negative", "fuzz/i31-known-negative")},
 	},
 	HideNarrowShift: {
 		name: "hide-narrow-shift", auto: []*Driver{anyVulkan},
-		remedy: "The zero extension of a narrow logical shift right is hidden.",
+		remedy: "The zero extension of an `i16` that is shifted right by 8 is hidden.",
 		faults: []Fault{nvidia("A 16-bit logical shift right that is zero-extended and merged with other bytes selects the wrong bytes.", "fuzz/narrow-shift-merged")},
 	},
 	HideComparisons: {
 		name: "hide-comparisons", auto: []*Driver{anyVulkan},
-		remedy: "The operands of a signed comparison are hidden if they are also compared as unsigned, as are two extended bools that are compared.",
-		faults: []Fault{nvidia("An unsigned comparison decides the signed one of the same values. Comparisons of two extended bools are confused too.",
-			"fuzz/signed-under-unsigned", "fuzz/i1-comparisons")},
+		remedy: "The operands of a signed comparison are hidden if they are also compared as unsigned, as are choices among constants that are ordered.",
+		faults: []Fault{nvidia("An unsigned comparison decides the signed one of the same values. Comparisons of extended bools are confused too.",
+			"fuzz/signed-under-unsigned", "fuzz/i1-comparisons", "fuzz/choice-of-constants-ordered")},
 	},
 	HideLoopStart: {
 		name: "hide-loop-start", auto: []*Driver{anyVulkan},
@@ -136,7 +133,7 @@ var table = [numToggles]row{
 	},
 	HideMulHigh: {
 		name: "hide-mul-high", auto: []*Driver{anyVulkan},
-		remedy: "The high half of each unsigned product is hidden.",
+		remedy: "The high half of an unsigned product is hidden where it is added.",
 		faults: []Fault{nvidia("In some larger kernels, the high half of a 128-bit product that is built from 32-bit ones is wrong.",
 			"i64-extended-product")},
 	},
@@ -161,19 +158,19 @@ var table = [numToggles]row{
 	},
 	HideClampBounds: {
 		name: "hide-clamp-bounds", auto: []*Driver{anyVulkan, PoCL},
-		remedy: "In a float minimum or maximum, a 0, a negated operand and a nested `f16` one are hidden.",
+		remedy: "In a float minimum or maximum, a negated operand and a nested `f16` one of its kind are hidden, as is a 0 that may follow a minimum.",
 		faults: []Fault{nvidia("A clamp to [0, 1] makes NaN 0 even where it should be 1. Nested `f16` minima and maxima give unrelated values.",
 			"clamp-nan", "fuzz/f16-clamp", "fuzz/f16-maximum-of-negation")},
 	},
 	HideHalfSelect: {
 		name: "hide-f16-select", auto: []*Driver{anyVulkan, PoCL},
-		remedy: "The operands and the result of a selection of `f16` are hidden.",
+		remedy: "A selected `f16` is hidden if it has another use.",
 		faults: []Fault{nvidia("Selecting between two `f16` values can overwrite the one that is not selected.",
 			"fuzz/f16-select-added", "fuzz/f16-select-compared")},
 	},
 	KeepHalfRounding: {
 		name: "keep-f16-rounding", auto: []*Driver{anyVulkan},
-		remedy: "An `f16` that may come from a narrowing is [widened with integer ops](precision.md); in a cooperative matrix it is hidden.",
+		remedy: "An `f16` that may come from a narrowing is hidden where it is widened.",
 		faults: []Fault{nvidia("Narrowing f32 to f16 and widening it again does nothing. Recent Mesa does the same.",
 			"narrow-and-widen", "matrix-narrow-and-widen")},
 	},

@@ -72,28 +72,34 @@ func (t *timer) costOf(ctx context.Context, some workaround.Set) (_ []Workaround
 		return nil, err
 	}
 	defer bare.Close()
-	samplers := []*sampler{t.sampler(), t.sampler()}
-	samplers[1].run = bare.Run
-
-	// Most workarounds cost nothing, which one turn is enough to show.
-	var with, without []float64
-	for _, budget := range []time.Duration{0, t.options.Time / 5} {
-		taken, err := inTurn(ctx, samplers, 0, func(turns int, spent time.Duration) bool {
-			return budget == 0 || turns >= verdict.LeastPairs && spent >= budget
-		})
-		if err != nil {
-			return nil, err
-		}
-		if with, without = taken[0].medians, taken[1].medians; verdict.Median(with) < (1+notableCost)/2*verdict.Median(without) {
-			return nil, nil
-		}
-	}
-	cost := WorkaroundCost{With: verdict.Median(with), Without: verdict.Median(without)}
-	if ratio, ok := verdict.PairedRatio(without, with); !ok || ratio.IsTie() || cost.With <= notableCost*cost.Without {
-		return nil, nil
+	without := t.sampler()
+	without.run = bare.Run
+	cost, err := costBetween(ctx, t.sampler(), without, t.options.Time/5)
+	if cost == nil {
+		return nil, err
 	}
 	for _, toggle := range some.Toggles() {
 		cost.Names = append(cost.Names, toggle.String())
 	}
-	return []WorkaroundCost{cost}, nil
+	return []WorkaroundCost{*cost}, nil
+}
+
+// costBetween has two samplers take turns, and returns their times if the first is notably slower.
+func costBetween(ctx context.Context, first, second *sampler, budget time.Duration) (*WorkaroundCost, error) {
+	samplers := []*sampler{first, second}
+	// Most workarounds cost nothing, which one turn is enough to show.
+	taken, err := inTurn(ctx, samplers, 0, func(int, time.Duration) bool { return true })
+	if err != nil || taken[0].medians[0] < (1+notableCost)/2*taken[1].medians[0] {
+		return nil, err
+	}
+	taken, err = inTurn(ctx, samplers, 0, func(turns int, spent time.Duration) bool { return turns >= verdict.LeastPairs && spent >= budget })
+	if err != nil {
+		return nil, err
+	}
+	with, without := taken[0].medians, taken[1].medians
+	cost := &WorkaroundCost{With: verdict.Median(with), Without: verdict.Median(without)}
+	if ratio, ok := verdict.PairedRatio(without, with); !ok || ratio.IsTie() || cost.With <= notableCost*cost.Without {
+		return nil, nil
+	}
+	return cost, nil
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
@@ -21,14 +20,8 @@ const (
 
 // Legalize leaves only accesses that the target can make: of at most four lanes,
 // of types that it can store, and outside buffers of the memory's one type.
-func Legalize(k *core.Kernel, t *target.Target, on workaround.Set) error {
-	l := legalizer{target: t, splitsInt64: on.Has(workaround.SplitInt64), uses: usesOf(k), contended: map[*core.Memory]bool{}, parts: parts{}}
-	l.wideAtomics = map[*core.Memory]bool{}
-	k.Body.Walk(func(op *core.Op) {
-		if op.Code.IsAtomic() && op.Result().Type == core.I64 {
-			l.wideAtomics[op.Mem] = true
-		}
-	})
+func Legalize(k *core.Kernel, t *target.Target) error {
+	l := legalizer{target: t, uses: usesOf(k), contended: map[*core.Memory]bool{}, parts: parts{}}
 	for _, m := range k.Memories {
 		if !isBuffer(m) {
 			l.chooseType(m)
@@ -42,14 +35,10 @@ func Legalize(k *core.Kernel, t *target.Target, on workaround.Set) error {
 type legalizer struct {
 	target *target.Target
 	uses   uses
-	// splitsInt64 says that only atomics may use 64-bit integers.
-	splitsInt64 bool
 	// contended holds the memories whose words are changed by atomics. Their narrow elements
 	// are reached only by atomics on words, since any plain access would race with a neighbour's.
 	contended map[*core.Memory]bool
-	// wideAtomics holds the memories that have 64-bit integer atomics.
-	wideAtomics map[*core.Memory]bool
-	parts       parts
+	parts     parts
 }
 
 func (l *legalizer) rewrite(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
@@ -105,7 +94,7 @@ func (l *legalizer) storable(m *core.Memory, t core.Type) bool {
 	case core.F16:
 		return has(target.Float16)
 	case core.I64:
-		return has(target.Int64) && (!l.splitsInt64 || l.wideAtomics[m])
+		return has(target.Int64)
 	}
 	return t == core.I32 || t == core.F32 || t == core.F64
 }

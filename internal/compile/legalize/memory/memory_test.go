@@ -21,7 +21,7 @@ func legalized(t *testing.T, without []string, build func(b *core.Builder, buffe
 	shared = k.AddMemory(&core.Memory{Space: core.Workgroup, Bytes: 1030})
 	build(core.NewBuilder(k), k.AddMemory(&core.Memory{}), shared)
 	require.NoError(t, ExpandAtomics(k, env))
-	require.NoError(t, Legalize(k, env, 0))
+	require.NoError(t, Legalize(k, env))
 	require.NoError(t, k.Verify())
 	return k, shared
 }

@@ -52,7 +52,7 @@ func (e expander) convert(x value, to core.Type, mode core.Rounding) value {
 
 // extend converts a 16-bit float to f32.
 func (e expander) extend(x value) value {
-	if supports(e.target, x.Type) && (zz("hidewiden") || e.safe[x.Value] || !e.on.Has(workaround.KeepHalfRounding)) {
+	if supports(e.target, x.Type) {
 		return reformat(x, core.F32)
 	}
 	return extendBits(x)
@@ -198,7 +198,8 @@ func (e expander) floatToInt(x value, to core.Type, signed bool) value {
 		x = e.extend(x)
 	}
 	wide := container(to)
-	if supports(e.target, wide) || x.isSoft() {
+	callsLibrary := x.Type == core.F32 && wide == core.I64 && e.on.Has(workaround.SplitInt64)
+	if supports(e.target, wide) && !callsLibrary || x.isSoft() {
 		code := core.FToU
 		if signed || to != wide {
 			code = core.FToS

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/workaround"
 )
 
 func roundInt(t core.Type, n *big.Int, mode core.Rounding) float64 {
@@ -64,8 +65,8 @@ func TestANarrowedValueIsNotWidenedByTheDriver(t *testing.T) {
 	type builder = *core.Builder
 	zero := func(b builder) *core.Value { return b.Int(core.I32, 0) }
 	for name, c := range map[string]struct {
-		route  func(b builder, m *core.Memory, narrowed *core.Value) *core.Value
-		native bool
+		route   func(b builder, m *core.Memory, narrowed *core.Value) *core.Value
+		visible bool
 	}{
 		"at once": {route: func(_ builder, _ *core.Memory, h *core.Value) *core.Value { return h }},
 		"through a select": {route: func(b builder, _ *core.Memory, h *core.Value) *core.Value {
@@ -75,24 +76,20 @@ func TestANarrowedValueIsNotWidenedByTheDriver(t *testing.T) {
 			b.Store(m, zero(b), h)
 			return b.Load(m, core.F16, zero(b))
 		}},
-		"a load before the store": {native: true, route: func(b builder, m *core.Memory, h *core.Value) *core.Value {
+		"a load before the store": {visible: true, route: func(b builder, m *core.Memory, h *core.Value) *core.Value {
 			defer b.Store(m, zero(b), h)
 			return b.Load(m, core.F16, zero(b))
 		}},
-		"a sum": {native: true, route: func(b builder, _ *core.Memory, h *core.Value) *core.Value { return b.Binary(core.FAdd, h, h) }},
+		"a sum": {visible: true, route: func(b builder, _ *core.Memory, h *core.Value) *core.Value { return b.Binary(core.FAdd, h, h) }},
 	} {
 		k := &core.Kernel{}
 		b, m := core.NewBuilder(k), k.AddMemory(&core.Memory{})
 		b.Emit(core.FConvert, core.F32, c.route(b, m, b.Emit(core.FConvert, core.F16, b.Load(m, core.F32, zero(b)))))
-		generous.legalize(t, k)
-		native := map[core.Type]bool{}
-		k.Body.Walk(func(op *core.Op) {
-			if op.Code == core.FConvert {
-				native[op.Result().Type] = true
-			}
-		})
-		require.True(t, native[core.F16], "%s: narrowing stays one instruction", name)
-		require.Equal(t, c.native, native[core.F32], name)
+		applied := HidePatterns(k, generous.target, workaround.Of(workaround.KeepHalfRounding))
+		require.NoError(t, k.Verify())
+		require.Equal(t, c.visible, applied == 0, name)
+		widening := k.Body.Ops[len(k.Body.Ops)-1]
+		require.Equal(t, c.visible, widening.Args[0].From(core.Split) == nil, name)
 	}
 }
 

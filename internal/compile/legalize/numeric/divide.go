@@ -9,11 +9,19 @@ import (
 // ExpandInt64Division expands the divisions of 64-bit integers, for which a driver would call a
 // library routine. It follows [WidenIntegers].
 func ExpandInt64Division(k *core.Kernel) {
+	depths := loopDepthsOf(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if !op.Code.Traps() || op.Result().Type != core.I64 {
 			return nil, false
 		}
 		x, y := value{op.Args[0], b}, value{op.Args[1], b}
+		quotient64 := quotientOfAny
+		switch {
+		case y.IsConst() && !y.Is(0):
+			quotient64 = quotientByConstant
+		case depths.outside(y.Value, op.Result()): // the reciprocal can be hoisted
+			quotient64 = quotientByReciprocal
+		}
 		switch op.Code {
 		case core.UDiv:
 			return unwrap(quotient64(x, y)), true
@@ -36,22 +44,36 @@ func pairOf(x value) pair {
 	return pair{low, high}
 }
 
-// quotient64 divides unsigned numbers. Most that are not constants fit in a word.
-func quotient64(x, y value) value {
-	if divisor, ok := y.Const(); ok && divisor != 0 {
-		return quotientByConstant(x, divisor)
-	}
+// quotientOfAny divides unsigned numbers, most of which fit in a word.
+func quotientOfAny(x, y value) value {
 	top, bottom := pairOf(x), pairOf(y)
-	return join(core.I64, top.high.or(bottom.high).eq(0).branch(
-		func() []value { return []value{top.low.div(bottom.low), top.low.like(0)} },
-		func() []value {
-			q := top.div(bottom)
-			return []value{q.low, q.high}
-		})...)
+	return top.high.or(bottom.high).eq(0).branch(
+		func() []value { return []value{top.low.div(bottom.low).resize(core.I64, false)} },
+		func() []value { return []value{quotientByReciprocal(x, y)} })[0]
+}
+
+// quotientByReciprocal estimates 2⁶⁴/y from below in f32, to 19 bits. Two steps of Newton's method
+// leave that short by less than 2, and so the quotient by at most 2.
+func quotientByReciprocal(x, y value) value {
+	bottom, unit := pairOf(y), powerOfTwo(32)
+	single := bottom.high.emit(core.UToF, core.F32).mulAdd(unit, bottom.low.emit(core.UToF, core.F32)).op(core.MaxNum, 1)
+	scaled := single.like(unit * (1 - powerOfTwo(-20))).div(single)
+	high := scaled.emit(core.FToU, core.I32)
+	reciprocal := join(core.I64, scaled.sub(high.emit(core.UToF, core.F32)).mul(unit).emit(core.FToU, core.I32), high)
+	negated := y.neg()
+	for range 2 {
+		reciprocal = reciprocal.add(mulHigh64(reciprocal, reciprocal.mul(negated), false))
+	}
+	q := mulHigh64(x, reciprocal, false)
+	rest := x.add(q.mul(negated))
+	once := rest.ge(y)
+	twice := once.and(rest.add(negated).ge(y))
+	return q.add(once.count(core.I32).add(twice.count(core.I32)).resize(core.I64, false))
 }
 
 // quotientByConstant multiplies by a reciprocal that is rounded up (Granlund and Montgomery, 1994).
-func quotientByConstant(x value, divisor uint64) value {
+func quotientByConstant(x, y value) value {
+	divisor, _ := y.Const()
 	shift := bits.Len64(divisor) - 1
 	if divisor == 1<<shift {
 		return x.shr(shift)

@@ -26,8 +26,9 @@ func ExpandFloat64(k *core.Kernel) {
 func widenSingle(x value) value {
 	from, to := binary32, binary64
 	shift := from.topShift() - to.topShift()
-	top := x.bits().shr(shift).and(signBit(core.I32)>>shift - 1).or(x.bits().and(signBit(core.I32)))
-	top = top.or(to.infinity()>>32).except(x.abs().lt(infinity), top)
+	// The exponent's upper bits are set only for an infinity or a NaN, as are those of x − x.
+	const upper = 0x70000000
+	top := x.bits().ashr(shift).and(^upper).or(x.sub(x).bits().and(upper))
 	return join(core.F64, x.bits().shl(32-shift), top).mul(powerOfTwo(to.bias - from.bias))
 }
 
@@ -67,47 +68,40 @@ func scaledQuotient(x, y value) value {
 	return magnitude.withTop(magnitude.top().or(x.top().xor(y.top()).and(signBit(core.I32))))
 }
 
-// scaledRoot takes the root of any number that is not negative.
+// scaledRoot takes the root of any number.
 func scaledRoot(x value) value {
 	f := factor(x)
 	half := f.k.ashr(1)
 	root := newtonRoot(f.m.mul(binary64.twoTo(f.k.sub(half.shl(1)))))
-	return x.except(isFiniteNonZero(x), root.mul(binary64.twoTo(half)))
+	return x.except(isFiniteNonZero(x), root.mul(binary64.twoTo(half))).except(x.lt(0), nan)
 }
 
 // Newton's method starts from an f32 estimate for the top word alone, which has about 19 digits. One
 // step of the third order gives them all, and the last, which works on the remainder, makes a
 // result exact where that is possible.
 
-// estimate applies an f32 function to the top word of an f64 that is in the range of f32, and returns the result's.
-func estimate(top value, function func(value) value) value {
-	from, to := binary32, binary64
-	shift, rebias := from.topShift()-to.topShift(), (to.bias-from.bias)<<to.topShift()
-	return function(top.sub(rebias).shl(shift).bitcast(core.F32)).bits().shr(shift).add(rebias)
+// minus negates a factor of an fma. Unless a negation may be fused, it takes an instruction of its own.
+func minus(x value) value {
+	negated := x.neg()
+	negated.Def.Flags |= core.Contract | core.Reassoc
+	return negated
 }
 
-// topOfOne is the top word of the f64 1.
-const topOfOne = 0x3ff00000
-
 func newtonQuotient(x, y value) value {
-	reduced := y.top().and(1<<binary64.topShift() - 1).or(topOfOne)
-	top := estimate(reduced, func(m value) value { return m.like(1).div(m) })
-	inverse := join(core.F64, top.like(0), top.add(reduced).sub(y.top()))
-	miss := y.neg().mulAdd(inverse, 1)
+	shift, rebias := binary32.topShift()-binary64.topShift(), (binary64.bias-binary32.bias)<<binary64.topShift()
+	// A signed power of two takes y to between 1 and 2.
+	reduced := y.top().and(1<<binary64.topShift() - 1).or(y.like(1).top())
+	single := reduced.sub(rebias).shl(shift).bitcast(core.F32)
+	top := single.like(1).div(single).bits().shr(shift).add(rebias).add(reduced).sub(y.top())
+	inverse := join(core.F64, top.like(0), top)
+	miss := minus(y).mulAdd(inverse, 1)
 	inverse = inverse.mulAdd(miss.mulAdd(miss, miss), inverse)
 	q := x.mul(inverse)
-	return y.neg().mulAdd(q, x).mulAdd(inverse, q)
+	return minus(y).mulAdd(q, x).mulAdd(inverse, q)
 }
 
 func newtonRoot(x value) value {
-	// An even power of two takes x to between ½ and 2.
-	unit := 1 << binary64.topShift()
-	reduced := x.top().and(2*unit - 1).or(topOfOne - unit)
-	top := estimate(reduced, func(m value) value { return m.op(core.Rsqrt) })
-	top = top.add((topOfOne - unit) / 2).sub(x.top().and(-2 * unit).shr(1))
-	inverse := join(core.F64, top.like(0), top)
-	miss := x.neg().mulAdd(inverse.mul(inverse), 1)
-	inverse = miss.mulAdd(0.375, 0.5).mulAdd(inverse.mul(miss), inverse)
+	inverse := normalInverseRoot(x)
 	root := x.mul(inverse)
-	return root.neg().mulAdd(root, x).mulAdd(inverse.withTop(inverse.top().sub(unit)), root)
+	return minus(root).mulAdd(root, x).mulAdd(inverse.withTop(inverse.top().sub(1<<binary64.topShift())), root)
 }

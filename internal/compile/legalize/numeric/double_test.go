@@ -7,11 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/workaround"
 )
 
 func expandingFloat64() driver {
 	d := generous
-	d.expandsFloat64 = true
+	d.workarounds = workaround.Of(workaround.ExpandFloat64)
 	return d
 }
 

@@ -23,8 +23,8 @@ type driver struct {
 	// sloppy uses all the freedom that Vulkan gives: it does not fuse, flushes
 	// subnormals, truncates in conversions and errs by nearly all that is allowed.
 	sloppy bool
-	// expandsFloat64 turns on that workaround.
-	expandsFloat64 bool
+	// workarounds are on beside the target's own.
+	workarounds workaround.Set
 }
 
 var (
@@ -46,19 +46,22 @@ func (d driver) legalize(t *testing.T, k *core.Kernel) {
 		require.NoError(t, err)
 		require.NoError(t, k.Verify())
 	}
-	on := workaround.Choice{}.For(d.target)
+	on := workaround.Choice{}.For(d.target) | d.workarounds
 	verify(nil)
 	k.SoftFloat64 = !d.target.Has(target.Float64)
 	EmulateFMA(k, d.target, map[int]bool{})
 	verify(ExpandMath(k, d.target, on))
 	EmulateFloat64(k)
-	if d.expandsFloat64 {
+	if on.Has(workaround.ExpandFloat64) {
 		ExpandFloat64(k)
 	}
 	verify(EmulateFloats(k, d.target))
 	verify(ExpandIntegers(k, d.target))
 	verify(WidenIntegers(k, d.target))
-	verify(SplitInt64(k, d.target, on))
+	if on.Has(workaround.SplitInt64) {
+		ExpandInt64Division(k)
+	}
+	verify(SplitInt64(k, d.target))
 }
 
 // compile returns a function from the bits of build's arguments to those of its result.

@@ -16,12 +16,16 @@ func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaroun
 	if on.Has(workaround.ExpandAbs) { // first, since it makes a negation
 		expandAbs(k)
 	}
-	h.hideIntegers(k)
+	folds := foldableOf(k)
+	h.replaceIntegerOps(k, folds)
+	h.hideNegations(k, folds)
+	h.hideIntegers(k, folds)
 	if on.Has(workaround.HideZeroOperands) || on.Has(workaround.HideSelectConstants) {
 		h.hideZeros(k)
 	}
 	h.hideSpecialConstants(k)
 	h.hideFloats(k)
+	h.hideHalves(k)
 	if on.Has(workaround.HideRotatedValues) {
 		h.hideRotatedValues(k)
 	}

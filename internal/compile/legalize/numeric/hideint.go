@@ -1,129 +1,155 @@
 package numeric
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/workaround"
 )
 
-// hideIntegers hides the integer patterns in which a driver forgets that a negation can
-// overflow, or which numbers are signed.
-func (h *hider) hideIntegers(k *core.Kernel) {
-	orders := ordersOf(k)
+// replaceIntegerOps computes in other ways the integer ops that a driver gets wrong by themselves.
+func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
+	facts, compared := core.Analyze(k), comparedShorts(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		if h.needsWords(op) {
-			return []*core.Value{h.inWords(b, op)}, true
-		}
-		confused := h.on.Has(workaround.HideComparisons) && orders.confuses(op)
-		for i, v := range op.Args {
-			if confused || h.misreadsConstant(op, i) || h.isComputed(v) && h.fusesBadly(orders, op, v) {
-				op.Args[i] = h.hide(b, v)
+		// The instruction for i16 also compares its operands, which the driver uses for a comparison of its result.
+		extremum := func(code core.Code, x, y *core.Value) ([]*core.Value, bool) {
+			if x.Type == core.I16 && compared.has(op.Result()) && h.apply(workaround.HideMinMax) {
+				return []*core.Value{h.inWords(b, code, x, y)}, true
 			}
+			return []*core.Value{b.Emit(code, x.Type, x, y)}, true
 		}
-		if op.Code == core.AShr && h.on.Has(workaround.HideArithmeticShift) && h.isComputed(op.Args[0]) {
-			op.Args[0] = h.hideOnes(b, op.Args[0])
-		}
-		if h.needsOpaqueResult(op) {
+		switch {
+		case op.Code == core.Abs && mayBeLeast(op.Args[0], facts) && h.apply(workaround.HideNegation):
+			// The driver holds an absolute value to be positive. It knows nothing of this maximum, which is one instruction too.
+			x := op.Args[0]
+			return extremum(core.SMax, x, b.Binary(core.Sub, h.zero(x.Type), x))
+		case isMinMax(op.Code) && compared.has(op.Result()) && h.on.Has(workaround.HideMinMax):
+			return extremum(op.Code, op.Args[0], op.Args[1])
+		case op.Code == core.ZExt && selectsByte(op.Args[0], folds) && h.apply(workaround.HideNarrowShift),
+			op.Code == core.SExt && op.Args[0].Type == core.I32 && h.apply(workaround.HideSignExtension):
 			return []*core.Value{h.hide(b, b.Emit(op.Code, op.Result().Type, op.Args...))}, true
 		}
 		return nil, false
 	})
 }
 
-func (h *hider) isComputed(v *core.Value) bool { return !v.IsConst() && !h.isInput(v) }
-
-// needsWords reports whether op is a narrow one that has to be computed in 32 bits.
-func (h *hider) needsWords(op *core.Op) bool {
-	faulty := isMinMax(op.Code) && h.on.Has(workaround.HideMinMax) || op.Code == core.Abs && h.on.Has(workaround.HideNegation)
-	return faulty && op.Result().Type.Bits < 32
+// mayBeLeast reports whether an integer may be the least of its type, whose negation overflows.
+func mayBeLeast(v *core.Value, facts *core.Facts) bool {
+	isSmall := func(v *core.Value) bool {
+		bits, isConst := v.Const()
+		limit := v.Type.Mask() >> 2
+		return isConst && -bits&v.Type.Mask() <= limit || facts.Max(v) <= limit || v.From(core.SExt) != nil && v.Def.Args[0].Type.Bits <= v.Type.Bits/2
+	}
+	sum := cmp.Or(v.From(core.Add), v.From(core.Sub))
+	return v.Type.Bits < 32 || !isSmall(v) && (sum == nil || !isSmall(sum.Args[0]) || !isSmall(sum.Args[1]))
 }
 
-// needsOpaqueResult reports whether a driver could miscompile the uses of op if it saw where their operand comes from.
-func (h *hider) needsOpaqueResult(op *core.Op) bool {
-	switch op.Code {
-	case core.UMulHigh:
-		return h.on.Has(workaround.HideMulHigh)
-	case core.Abs:
-		return h.on.Has(workaround.HideNegation)
-	case core.SExt:
-		return h.on.Has(workaround.HideSignExtension) && op.Args[0].Type == core.I32
-	case core.ZExt:
-		return h.on.Has(workaround.HideNarrowShift) && op.Args[0].Type.Bits < 32 && op.Args[0].From(core.LShr) != nil
+// comparedShorts returns the values on which a comparison depends, if the kernel has an extremum of i16.
+func comparedShorts(k *core.Kernel) traced {
+	if resultsOf(k, func(op *core.Op) bool {
+		return (isMinMax(op.Code) || op.Code == core.Abs) && op.Result().Type == core.I16
+	}) == nil {
+		return nil
 	}
-	return false
+	f := &flow{kernel: k}
+	return f.trace(backward, argumentsOf(k, func(op *core.Op) bool { return op.Code.IsIntCompare() }), givesInteger)
+}
+
+func givesInteger(op *core.Op, _ int) bool {
+	return op.Result().Type.IsInt() && op.Result().Type != core.Bool
+}
+
+// inWords computes a narrow op in 32 bits, with an operand hidden so that a driver cannot narrow it again.
+func (h *hider) inWords(b *core.Builder, code core.Code, x, y *core.Value) *core.Value {
+	signed := readsSigned(code)
+	return b.Resize(b.Emit(code, core.I32, b.Resize(x, core.I32, signed), h.hide(b, b.Resize(y, core.I32, signed))), x.Type, false)
+}
+
+// selectsByte reports whether a driver could find v to be the upper byte of an i16.
+func selectsByte(v *core.Value, folds foldable) bool {
+	shift := v.From(core.LShr)
+	return shift != nil && v.Type == core.I16 && (shift.Args[1].Is(8) || folds[shift.Args[1]])
 }
 
 func isMinMax(code core.Code) bool {
 	return code == core.SMin || code == core.SMax || code == core.UMin || code == core.UMax
 }
 
-// orders describes what a kernel compares. It is computed first, since opaque values defeat [core.Facts] too.
-type orders struct {
-	// unsigned holds the pairs that are compared as unsigned, each both ways round.
-	unsigned map[[2]*core.Value]bool
-	// signless holds the arguments of minima and maxima that are not negative and not differences.
-	signless map[*core.Value]bool
+// hideIntegers hides the integer operands about which a driver draws wrong conclusions.
+func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
+	f := &flow{kernel: k}
+	comparisons, bounded := comparisonsOf(k), boundedBelow(k, f, folds)
+	highHalves := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return op.Code == core.UMulHigh }), movesOnly)
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		confused := comparisons.confuses(op) && h.apply(workaround.HideComparisons)
+		for i, v := range op.Args {
+			switch {
+			case bounded.has(v) && (op.Code == core.AShr && i == 0 && h.apply(workaround.HideArithmeticShift) ||
+				(op.Code == core.SMin || op.Code == core.SMax) && h.apply(workaround.HideMinMax)):
+				op.Args[i] = h.hideOnes(b, v)
+			case confused,
+				(op.Code == core.Add || op.Code == core.Sub) && highHalves.has(v) && h.apply(workaround.HideMulHigh),
+				// These are the bits of the driver's canonical NaN, which a float negation would not change.
+				op.Code == core.Loop && v.Type == core.I32 && v.Is(math.MaxInt32) && h.apply(workaround.HideLoopStart):
+				op.Args[i] = h.hide(b, v)
+			}
+		}
+		return nil, false
+	})
 }
 
-func ordersOf(k *core.Kernel) orders {
-	o, facts := orders{map[[2]*core.Value]bool{}, map[*core.Value]bool{}}, core.Analyze(k)
+// boundedBelow returns the values that may be negative, and for which a driver may know a lower bound as unsigned
+// numbers. NVIDIA's keeps that range when a signed op reads one, and so takes the result for a large positive number.
+func boundedBelow(k *core.Kernel, f *flow, folds foldable) traced {
+	facts := core.Analyze(k)
+	bounded := f.trace(forward, resultsOf(k, func(op *core.Op) bool {
+		return op.Code == core.UMax || (op.Code == core.Or || op.Code == core.Xor) && slices.ContainsFunc(op.Args, folds.has)
+	}), givesInteger)
+	for _, v := range argumentsOf(k, func(op *core.Op) bool { return readsSigned(op.Code) }) {
+		if bounded.has(v) && facts.NonNegative(v) {
+			bounded[v.ID] = false
+		}
+	}
+	return bounded
+}
+
+// comparisons describes what a kernel compares.
+type comparisons struct {
+	// unsigned holds the pairs that are compared as unsigned, each both ways round.
+	unsigned map[[2]*core.Value]bool
+	// flags holds the integers that are computed from conditions and constants alone.
+	flags foldable
+}
+
+func comparisonsOf(k *core.Kernel) comparisons {
+	c := comparisons{map[[2]*core.Value]bool{}, foldable{}}
 	k.Body.Walk(func(op *core.Op) {
 		switch {
 		case op.Code == core.ULt || op.Code == core.ULe:
 			x, y := op.Args[0], op.Args[1]
-			o.unsigned[[2]*core.Value{x, y}], o.unsigned[[2]*core.Value{y, x}] = true, true
-		case isMinMax(op.Code):
-			for _, v := range op.Args {
-				o.signless[v] = v.From(core.Sub) == nil && facts.NonNegative(v)
+			c.unsigned[[2]*core.Value{x, y}], c.unsigned[[2]*core.Value{y, x}] = true, true
+		case op.Code == core.Select:
+			c.flags.set(op.Result(), c.flags.has(op.Args[1]) && c.flags.has(op.Args[2]))
+		case op.Code == core.If:
+			for i, v := range op.Results {
+				c.flags.set(v, op.Blocks[0].Yield[i].IsConst() && op.Blocks[1].Yield[i].IsConst())
 			}
+		case c.flags.computes(op):
+			c.flags.note(op)
 		}
 	})
-	return o
+	return c
 }
 
 // confuses reports whether the driver could take op for another comparison: the
-// unsigned one of the same values, or one of the same two conditions.
-func (o orders) confuses(op *core.Op) bool {
+// unsigned one of the same values, or one of the conditions that its operands stand for.
+func (c comparisons) confuses(op *core.Op) bool {
 	if !op.Code.IsIntCompare() || op.Code.Commutes() {
 		return false
 	}
-	isFlag := func(v *core.Value) bool {
-		choice := v.From(core.Select)
-		return choice != nil && choice.Args[1].IsConst() && choice.Args[2].IsConst()
-	}
-	return readsSigned(op.Code) && o.unsigned[[2]*core.Value(op.Args)] || isFlag(op.Args[0]) && isFlag(op.Args[1])
-}
-
-// fusesBadly reports whether a driver could miscompile op by fusing it with the op that computes arg.
-func (h *hider) fusesBadly(o orders, op *core.Op, arg *core.Value) bool {
-	// The driver moves a negation past a signed conversion or a sign extension.
-	if op.Code == core.SToF || arg.Type.Bits < 32 && (readsSigned(op.Code) || op.Code == core.SExt) {
-		return h.on.Has(workaround.HideNegation)
-	}
-	return isMinMax(op.Code) && h.on.Has(workaround.HideMinMax) && !o.signless[arg]
-}
-
-// misreadsConstant reports whether op's argument i is a constant from which a driver draws a wrong conclusion.
-func (h *hider) misreadsConstant(op *core.Op, i int) bool {
-	switch c := op.Args[i]; op.Code {
-	case core.Sub: // a negation, which it assumes never overflows
-		return h.on.Has(workaround.HideNegation) && i == 0 && c.Is(0)
-	case core.Mul: // also a negation, perhaps of the low part of a word
-		return h.on.Has(workaround.HideNegation) && (c.Is(math.MaxUint8) || c.Is(math.MaxUint16) || c.Is(math.MaxUint64))
-	case core.Loop: // the bits of the driver's canonical NaN, which a float negation would not change
-		return h.on.Has(workaround.HideLoopStart) && c.Type == core.I32 && c.Is(math.MaxInt32)
-	}
-	return false
-}
-
-// inWords computes a narrow op in 32 bits, so that a driver cannot narrow it again.
-func (h *hider) inWords(b *core.Builder, op *core.Op) *core.Value {
-	words := make([]*core.Value, len(op.Args))
-	for i, v := range op.Args {
-		words[i] = h.hide(b, b.Resize(h.hide(b, v), core.I32, readsSigned(op.Code)))
-	}
-	return b.Resize(h.hide(b, b.Emit(op.Code, core.I32, words...)), op.Result().Type, false)
+	return readsSigned(op.Code) && c.unsigned[[2]*core.Value(op.Args)] || c.flags.has(op.Args[0]) && c.flags.has(op.Args[1])
 }
 
 // expandAbs replaces the built-in absolute value with a selection.

@@ -126,11 +126,12 @@ func intPower(x, n value) value {
 }
 
 func mulHigh64(x, y value, signed bool) value {
-	xLow, xHigh := x.words()
-	yLow, yHigh := y.words()
-	zero := xLow.like(0)
-	product := multiplyWords([]value{xLow, xHigh, zero, zero}, []value{yLow, yHigh})
-	high := join(core.I64, product[2:]...)
+	p, q := pairOf(x), pairOf(y)
+	wide := func(word value) value { return word.resize(core.I64, false) }
+	product := func(a, b value) value { return wide(a).mul(wide(b)) }
+	first := pairOf(product(p.high, q.low).add(wide(pairOf(product(p.low, q.low)).high)))
+	second := pairOf(product(p.low, q.high).add(wide(first.low)))
+	high := product(p.high, q.high).add(wide(first.high)).add(wide(second.high))
 	if signed {
 		return high.sub(x.ashr(63).and(y)).sub(y.ashr(63).and(x))
 	}

@@ -196,5 +196,5 @@ func TestNarrowAccessesStayNextToTheirConversions(t *testing.T) {
 }
 
 func TestWhatCannotBeEmulatedIsRefused(t *testing.T) {
-	require.ErrorContains(t, SplitInt64(oneOp(core.Op{Code: core.Abs}, core.I64, 1), minimal.target, 0), "an op needs the type i64")
+	require.ErrorContains(t, SplitInt64(oneOp(core.Op{Code: core.Abs}, core.I64, 1), minimal.target), "an op needs the type i64")
 }

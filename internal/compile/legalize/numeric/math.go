@@ -13,16 +13,11 @@ import (
 // Afterwards nothing computes with a 16-bit float that the target lacks: values
 // of such a type are only moved and bitcast.
 func ExpandMath(k *core.Kernel, t *target.Target, on workaround.Set) error {
-	safe := findSafeHalves(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if op.Flags.Has(core.Native) || !isFloatArithmetic(op.Code) {
 			return nil, false
 		}
-		v := expander{t, on, op.Flags, safe}.expand(op, wrap(b, op.Args))
-		if safe[op.Result()] {
-			safe[v.Value] = true
-		}
-		return unwrap(v), true
+		return unwrap(expander{t, on, op.Flags}.expand(op, wrap(b, op.Args))), true
 	})
 	return nil
 }
@@ -36,7 +31,6 @@ type expander struct {
 	target *target.Target
 	on     workaround.Set
 	flags  core.Flags // the op's own
-	safe   safeHalves
 }
 
 func (e expander) expand(op *core.Op, args []value) value {
@@ -133,7 +127,7 @@ func (e expander) function(code core.Code, args []value) value {
 	}
 	switch code {
 	case core.FDiv:
-		if e.flags.Has(core.Reciprocal) || x.Type == core.F64 && e.on.Has(workaround.ExpandFloat64) {
+		if e.flags.Has(core.Reciprocal) || e.expandsLater(x) {
 			return e.native(code, args...)
 		}
 		return divide(x, args[1])
@@ -156,6 +150,11 @@ func (e expander) function(code core.Code, args []value) value {
 		}
 	}
 	return unary[code](x)
+}
+
+// expandsLater reports whether [ExpandFloat64] will see to a division or a root of x, for all arguments.
+func (e expander) expandsLater(x value) bool {
+	return x.Type == core.F64 && !x.isSoft() && e.on.Has(workaround.ExpandFloat64)
 }
 
 // approximate expands the f32 ops that the flag afn makes cheaper.
@@ -204,6 +203,9 @@ func divide(x, y value) value {
 
 // root is Sqrt or Rsqrt, whose instructions are undefined below zero, and the latter at zero too.
 func (e expander) root(code core.Code, x value) value {
+	if code == core.Sqrt && e.expandsLater(x) {
+		return e.native(code, x)
+	}
 	var v value
 	if code == core.Rsqrt && x.Type == core.F64 {
 		if !x.isSoft() {

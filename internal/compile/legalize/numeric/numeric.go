@@ -10,6 +10,7 @@
 //   - [EmulateFloats] turns the float types that the target lacks into their bits;
 //   - [ExpandIntegers] leaves only integer ops that have an instruction;
 //   - [WidenIntegers] holds the widths that the target lacks in wider ones;
+//   - [ExpandInt64Division] keeps a driver from calling its library;
 //   - [SplitInt64] holds 64-bit integers in pairs of words.
 //
 // Memory legalization belongs ahead of the integer passes. The error of

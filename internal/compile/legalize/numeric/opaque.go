@@ -64,14 +64,20 @@ func (h *hider) hide(b *core.Builder, v *core.Value) *core.Value {
 		words := b.Split(v, core.I32)
 		return b.Emit(core.Join, t, words[0], h.hide(b, words[1]))
 	default:
-		return b.Binary(core.Or, v, h.constant(b.Int(t, 0))) // with xor, hiding twice would cancel out
+		return b.Binary(core.Or, v, h.zero(t)) // with xor, hiding twice would cancel out
 	}
 }
 
 // hideOnes is like hide, but also defeats known-bits analysis, which sees the set bits through an or.
 func (h *hider) hideOnes(b *core.Builder, v *core.Value) *core.Value {
-	return b.Binary(core.Xor, v, h.constant(b.Int(v.Type, 0)))
+	return b.Binary(core.Xor, v, h.zero(v.Type))
 }
+
+// zero returns the opaque 0 of an integer type.
+func (h *hider) zero(t core.Type) *core.Value { return h.constant(h.prologue.Int(t, 0)) }
+
+// isZero reports whether v is an opaque 0.
+func (h *hider) isZero(v *core.Value) bool { return v == h.constants[h.prologue.Int(v.Type, 0)] }
 
 // constant hides a constant, once for the whole kernel.
 func (h *hider) constant(c *core.Value) *core.Value {
@@ -89,10 +95,14 @@ func (h *hider) constant(c *core.Value) *core.Value {
 		v = b.Emit(core.Join, t, word(bits), word(bits>>32))
 	case bits != 0:
 		v = h.hideOnes(b, c)
+	case t == core.I64:
+		v = b.Emit(core.Join, t, word(0), word(0))
+	case t != core.I32:
+		v = b.Resize(word(0), t, false)
 	default:
 		// If both arms were constants, a driver could fold each and select between the results.
-		const scramble = 0x1e3779b97f4a7c15
-		v = b.Select(h.opaqueTrue(), c, b.BinaryInt(core.Mul, b.Resize(b.ID(core.GroupCount, 0), t, false), scramble))
+		const scramble = 0x7f4a7c15
+		v = b.Select(h.opaqueTrue(), c, b.BinaryInt(core.Mul, b.ID(core.GroupCount, 0), scramble))
 	}
 	h.constants[c] = v
 	return v

@@ -2,23 +2,20 @@ package numeric
 
 import (
 	"github.com/vkrun/vkrun/internal/compile/core"
-	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// SplitInt64 holds each i64 in two i32 where the target lacks Int64 or the workaround is on. It
-// follows [WidenIntegers], and expects an i64 in memory only if the target has Int64.
-func SplitInt64(k *core.Kernel, t *target.Target, on workaround.Set) error {
-	if supports(t, core.I64) && !on.Has(workaround.SplitInt64) {
+// SplitInt64 holds each i64 in two i32 where the target lacks Int64. It follows [WidenIntegers],
+// and expects no i64 in memory.
+func SplitInt64(k *core.Kernel, t *target.Target) error {
+	if supports(t, core.I64) {
 		return nil
 	}
-	return retype(k, pairing{inMemory: t.Has(target.Int64)})
+	return retype(k, pairing{})
 }
 
 // pairing holds an i64 as a pair.
-type pairing struct {
-	inMemory bool // accesses take an i64 whole
-}
+type pairing struct{}
 
 func (pairing) holder(t core.Type) (core.Type, int) {
 	if t == core.I64 {
@@ -27,7 +24,7 @@ func (pairing) holder(t core.Type) (core.Type, int) {
 	return t, 0
 }
 
-func (p pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, bool) {
+func (pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value, bool) {
 	if op.Mem != nil {
 		// No memory on such a target is too large for the low word of an index.
 		elements := op.Args[1:]
@@ -35,9 +32,6 @@ func (p pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value,
 			elements = op.Args[2:]
 		}
 		_, wide := findType(&core.Op{Args: elements, Results: op.Results}, func(t core.Type) bool { return t == core.I64 })
-		if wide && p.inMemory {
-			return accessWhole(b, op, args), true
-		}
 		return reissue(b, op, lowParts(args), core.Types(op.Results)...), !wide
 	}
 	switch op.Code {
@@ -70,20 +64,6 @@ func (p pairing) compute(b *core.Builder, op *core.Op, args [][]value) ([]value,
 	}
 	v, ok := x.apply(op.Code, y)
 	return []value{v.low, v.high}, ok
-}
-
-// accessWhole joins the pairs that an access takes, and splits the values that it gives.
-func accessWhole(b *core.Builder, op *core.Op, args [][]value) []value {
-	whole := lowParts(args)
-	for i := 1; i < len(args); i++ {
-		whole[i] = join(core.I64, args[i]...)
-	}
-	var parts []value
-	for _, v := range reissue(b, op, whole, core.Types(op.Results)...) {
-		low, high := v.words()
-		parts = append(parts, low, high)
-	}
-	return parts
 }
 
 // pair is a 64-bit integer in two words.

@@ -25,6 +25,6 @@ func normalInverseRoot(x value) value {
 	reduced := x.top().and(2*unit - 1).add(half - rebias).shl(shift).bitcast(core.F32)
 	top := reduced.op(core.Rsqrt).bits().shr(shift).add(rebias + half/2).sub(x.top().and(-2 * unit).shr(1))
 	y := join(core.F64, top.like(0), top)
-	miss := x.mul(y).neg().mulAdd(y, 1)
+	miss := minus(x.mul(y)).mulAdd(y, 1)
 	return miss.mulAdd(0.375, 0.5).mulAdd(y.mul(miss), y)
 }

@@ -1,0 +1,118 @@
+package numeric
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/workaround"
+)
+
+// NVIDIA's driver turns a negation into a modifier of the operand that uses it. That is wrong where the
+// operand is narrow and then extended, and the instruction that does two minima or maxima at once drops it.
+// A negation that is written as one is always hidden, which takes no instruction. The driver also finds some
+// by folding, as in the first iteration of a loop; those are hidden only on their way to such an operand.
+
+// hideNegations keeps a driver from seeing a negation.
+func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
+	f := &flow{kernel: k}
+	mayVanish := func(op *core.Op, arg int) bool { return mayBeIdentity(op, arg, folds) }
+	extended := f.trace(backward, argumentsOf(k, extendsNarrow), mayVanish)
+	nested := f.trace(backward, nestedExtremaArguments(k, f), mayVanish)
+	isExposed := func(v *core.Value) bool {
+		return extended.has(v) && h.apply(workaround.HideNegation) || nested.has(v) && h.apply(workaround.HideMinMax)
+	}
+	depths := loopDepthsOf(k)
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		for i, v := range op.Args {
+			switch {
+			case !mayNegate(op, i, folds) || h.isZero(v):
+			case isNegation(op, i):
+				if h.apply(workaround.HideNegation) {
+					op.Args[i] = h.constant(v)
+				}
+			case !isExposed(op.Result()):
+			case op.Code != core.Sub || v.IsConst():
+				op.Args[i] = h.hide(b, v)
+			// One instruction adds three terms. Beside a loop-invariant one, the zero even leaves the loop.
+			case depths.outside(v, op.Args[1]):
+				op.Args[0] = b.Binary(core.Add, v, h.zero(v.Type))
+			default:
+				return []*core.Value{b.Binary(core.Add, v, b.Binary(core.Sub, h.zero(v.Type), op.Args[1]))}, true
+			}
+		}
+		return nil, false
+	})
+}
+
+// mayNegate reports whether a driver could find a value for an op's argument i that makes the op a negation.
+func mayNegate(op *core.Op, i int, folds foldable) bool {
+	switch v := op.Args[i]; op.Code {
+	case core.Sub:
+		return i == 0
+	case core.Mul:
+		return folds[v] || isNegation(op, i)
+	case core.SDiv:
+		bits, _ := v.Const()
+		return i == 1 && (folds[v] || v.Type.Signed(bits) < 0)
+	case core.Add: // of 1 to a complement
+		return (folds[v] || v.Is(1)) && op.Args[1-i].From(core.Xor) != nil
+	}
+	return false
+}
+
+// isNegation reports whether an op's argument i is a constant that makes it a negation, perhaps of the low part of a word.
+func isNegation(op *core.Op, i int) bool {
+	c := op.Args[i]
+	return op.Code == core.Sub && c.Is(0) || op.Code == core.Mul && (c.Is(math.MaxUint8) || c.Is(math.MaxUint16) || c.Is(math.MaxUint64))
+}
+
+// mayBeIdentity reports whether a driver could find that an op leaves an argument as it is, or its low bits.
+func mayBeIdentity(op *core.Op, arg int, folds foldable) bool {
+	switch op.Code {
+	case core.Trunc, core.ZExt, core.SExt, core.Split, core.Join, core.Bitcast:
+		return true
+	case core.Add, core.Or, core.Xor, core.UDiv, core.SDiv:
+		return folds[op.Args[1-arg]]
+	case core.Mul, core.Shl, core.LShr, core.AShr, core.And, core.URem, core.UMin, core.UMax, core.SMin, core.SMax:
+		return folds.has(op.Args[1-arg])
+	}
+	return false
+}
+
+// extendsNarrow reports whether an op needs more of a narrow integer than the low bits of its register.
+func extendsNarrow(op *core.Op) bool {
+	switch op.Code {
+	case core.Add, core.Sub, core.Mul, core.And, core.Or, core.Xor, core.Shl, core.Trunc, core.Select:
+		return false
+	case core.AShr: // which after a shift left extends a type that the target lacks
+		if op.Args[0].From(core.Mul) != nil || op.Args[0].From(core.Shl) != nil {
+			return true
+		}
+	}
+	return op.Code.IsPure() && len(op.Args) > 0 && (op.Args[0].Type == core.I8 || op.Args[0].Type == core.I16)
+}
+
+// nestedExtremaArguments returns the arguments of the minima and maxima that feed, or are fed by, one of their own kind.
+func nestedExtremaArguments(k *core.Kernel, f *flow) []*core.Value {
+	byCode := map[core.Code][]*core.Op{}
+	k.Body.Walk(func(op *core.Op) {
+		if isMinMax(op.Code) {
+			byCode[op.Code] = append(byCode[op.Code], op)
+		}
+	})
+	var nested []*core.Value
+	for _, ops := range byCode {
+		var args, results []*core.Value
+		for _, op := range ops {
+			args, results = append(args, op.Args...), append(results, op.Result())
+		}
+		feeds, fed := f.trace(backward, args, movesOnly), f.trace(forward, results, movesOnly)
+		for _, op := range ops {
+			if feeds.has(op.Result()) || slices.ContainsFunc(op.Args, fed.has) {
+				nested = append(nested, op.Args...)
+			}
+		}
+	}
+	return nested
+}
