@@ -10,6 +10,7 @@ const (
 	HideMinMax
 	HideArithmeticShift
 	HideNarrowShift
+	HideWideShift
 	HideComparisons
 	HideLoopStart
 	HideMulHigh
@@ -112,12 +113,17 @@ var table = [numToggles]row{
 		name: "hide-arithmetic-shift", auto: []*Driver{anyVulkan},
 		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set.",
 		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set.",
-			"fuzz/shift-known-negative", "fuzz/i31-known-negative")},
+			"fuzz/shift-known-negative", "shift-negative-sum", "fuzz/i31-known-negative")},
 	},
 	HideNarrowShift: {
 		name: "hide-narrow-shift", auto: []*Driver{anyVulkan},
 		remedy: "The zero extension of an `i16` that is shifted right by 8 is hidden.",
 		faults: []Fault{nvidia("A 16-bit logical shift right that is zero-extended and merged with other bytes selects the wrong bytes.", "fuzz/narrow-shift-merged")},
+	},
+	HideWideShift: {
+		name: "hide-wide-shift", auto: []*Driver{anyVulkan},
+		remedy: "The 31 by which an `i64` is shifted left is hidden, if that may fit in a word.",
+		faults: []Fault{nvidia("Shifting a sign-extended word left by 31 also negates it.", "i64-shift-by-31", "fuzz/i33-extended")},
 	},
 	HideComparisons: {
 		name: "hide-comparisons", auto: []*Driver{anyVulkan},

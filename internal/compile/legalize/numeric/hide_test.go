@@ -65,6 +65,8 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 			return carry(x.like(0), x, func(v value) value { return v.op(core.SMax, x.sub(y)) })
 		}},
 		"signed minimum of an unsigned maximum": {core.I32, func(x, _ value) value { return x.op(core.UMax, 4).op(core.SMin, 6) }},
+		"shift of a negative sum":               {core.I32, func(x, _ value) value { return x.shr(1).add(math.MinInt32).ashr(2) }},
+		"word shifted by 31":                    {core.I32, func(x, _ value) value { return x.resize(core.I64, true).shl(31) }},
 		"upper byte extended":                   {core.I16, func(x, _ value) value { return x.shr(8).resize(core.I32, false) }},
 		"high half added":                       {core.I32, func(x, y value) value { return x.op(core.UMulHigh, y).add(x) }},
 		"condition and constant ordered":        {core.I32, func(x, _ value) value { return x.like(0).except(x.eq(0), -1).shr(1).ge(1) }},
@@ -94,6 +96,7 @@ func TestCommonPatternsStayVisible(t *testing.T) {
 		}},
 		"clamped difference":     {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, -128).op(core.SMin, 127) }},
 		"distance of bytes":      {core.I8, func(x, y value) value { return x.resize(core.I32, false).sub(y.resize(core.I32, false)).abs() }},
+		"hash shifted by 31":     {core.I64, func(x, y value) value { return x.add(y).shl(31) }},
 		"signed nibble":          {core.I32, func(x, _ value) value { return x.shl(24).ashr(28).emit(core.SToF, core.F32) }},
 		"upper nibble of a byte": {core.I8, func(x, _ value) value { return x.shr(4).resize(core.I32, false) }},
 		"narrow maximum":         {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},

@@ -90,6 +90,7 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 				(op.Code == core.SMin || op.Code == core.SMax) && h.apply(workaround.HideMinMax)):
 				op.Args[i] = h.hideOnes(b, v)
 			case confused,
+				i == 1 && h.mayShiftWordBy31(op, folds) && h.apply(workaround.HideWideShift),
 				(op.Code == core.Add || op.Code == core.Sub) && highHalves.has(v) && h.apply(workaround.HideMulHigh),
 				// These are the bits of the driver's canonical NaN, which a float negation would not change.
 				op.Code == core.Loop && v.Type == core.I32 && v.Is(math.MaxInt32) && h.apply(workaround.HideLoopStart):
@@ -100,19 +101,73 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 	})
 }
 
-// boundedBelow returns the values that may be negative, and for which a driver may know a lower bound as unsigned
-// numbers. NVIDIA's keeps that range when a signed op reads one, and so takes the result for a large positive number.
+// mayShiftWordBy31 reports whether a driver could find that op shifts an i64 that fits in a word left by 31.
+// NVIDIA's multiplies the word by 2³¹, which as a signed word is negative.
+func (h *hider) mayShiftWordBy31(op *core.Op, folds foldable) bool {
+	if op.Code != core.Shl && op.Code != core.Mul || op.Result().Type != core.I64 || h.fillsTwoWords(op.Args[0], 2) {
+		return false
+	}
+	x, by := op.Args[0], op.Args[1]
+	if op.Code == core.Mul {
+		return by.Is(1 << 31)
+	}
+	return by.Is(31) || folds[by] || by.IsConst() && x.From(core.Shl) != nil
+}
+
+// fillsTwoWords reports whether the few ops before an i64 show that a driver can have no bound on it.
+func (h *hider) fillsTwoWords(v *core.Value, depth int) bool {
+	if h.isInput(v) || v.Def == nil {
+		return h.isInput(v)
+	}
+	switch args := v.Def.Args; v.Def.Code {
+	case core.Join:
+		return h.isInput(args[len(args)-1])
+	case core.Mul:
+		bits, _ := args[1].Const()
+		return bits>>32 != 0 && -bits>>32 != 0
+	case core.Add, core.Sub, core.Xor:
+		return depth > 0 && (h.fillsTwoWords(args[0], depth-1) || h.fillsTwoWords(args[1], depth-1))
+	}
+	return false
+}
+
+// boundedBelow returns the values that may be negative, and in which a driver may know some bits to be set. NVIDIA's
+// gets the range wrong when a signed op reads one: that of a shift if it knows the sign bit, and that of an extremum
+// if it knows an unsigned lower bound.
 func boundedBelow(k *core.Kernel, f *flow, folds foldable) traced {
 	facts := core.Analyze(k)
-	bounded := f.trace(forward, resultsOf(k, func(op *core.Op) bool {
-		return op.Code == core.UMax || (op.Code == core.Or || op.Code == core.Xor) && slices.ContainsFunc(op.Args, folds.has)
-	}), givesInteger)
+	bounded := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return setsBits(op, facts, folds) }), givesInteger)
 	for _, v := range argumentsOf(k, func(op *core.Op) bool { return readsSigned(op.Code) }) {
 		if bounded.has(v) && facts.NonNegative(v) {
 			bounded[v.ID] = false
 		}
 	}
 	return bounded
+}
+
+// setsBits reports whether a driver may know ones in the result of an op, although it knows none in its computed arguments.
+func setsBits(op *core.Op, facts *core.Facts, folds foldable) bool {
+	isNegative := func(v *core.Value) bool { return v.IsConst() && v.Type.IsInt() && !facts.NonNegative(v) }
+	switch op.Code {
+	case core.UMax:
+		return true
+	case core.Or, core.Xor:
+		return slices.ContainsFunc(op.Args, folds.has)
+	case core.Add, core.Sub:
+		for i, c := range op.Args {
+			// A constant shows through the leading or the trailing zeros of the other term.
+			x, mask := op.Args[1-i], c.Type.Mask()
+			bits, isConst := c.Const()
+			if isConst && (facts.Max(x) < mask && (bits > mask>>2 || op.Code == core.Sub) || facts.Zeros(c) < facts.Zeros(x)) {
+				return true
+			}
+		}
+	case core.Select:
+		return isNegative(op.Args[1]) && isNegative(op.Args[2])
+	case core.If:
+		return slices.ContainsFunc(op.Blocks[0].Yield, isNegative) && slices.ContainsFunc(op.Blocks[1].Yield, isNegative)
+	}
+	return false
 }
 
 // comparisons describes what a kernel compares.
