@@ -35,31 +35,33 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--vkrun", type=Path, default=BIN / "vkrun")
     parser.add_argument("--out", type=Path, default=BIN, help="the folder for the results")
     parser.add_argument("--shaders", type=Path, help="a folder of NAME.spv files, in place of glslangValidator")
-    parser.add_argument("--time", default="150ms", help="how long vkrun samples each kernel (default: %(default)s)")
+    parser.add_argument("--time", default="100ms", help="how long vkrun samples each kernel (default: %(default)s)")
+    parser.add_argument("--check-time", default="1s", help="the reference's time for a launch (default: %(default)s)")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16), help="checks at a time, of 3 GB each")
     return parser.parse_args()
 
 
-def chosen_sections(options: argparse.Namespace, scratch: Path) -> Iterator[Section]:
+def chosen_sections(options: argparse.Namespace, vkrun: Vkrun, scratch: Path) -> Iterator[Section]:
     """Yields the sections without PyTorch first, so that their checks run while it loads."""
-    vkrun, wanted = Vkrun(options.vkrun.resolve(), options.time), set(options.kernels)
+    wanted = set(options.kernels)
     for name in sorted(set(options.section or SECTIONS), key=lambda name: (name not in shaders.FOLDERS, name)):
+        (scratch / name).mkdir()
         if name in shaders.FOLDERS:
-            section = shaders.section(name, vkrun, scratch, options.shaders)
+            section = shaders.section(name, vkrun, scratch / name, options.shaders)
         else:
             import peers
 
-            section = peers.section(name, vkrun, scratch)
+            section = peers.section(name, vkrun, scratch / name)
         cases = [case for case in section.cases if not wanted or wanted & {case.name, f"{name}/{case.name}"}]
         if cases:
             yield replace(section, cases=cases)
 
 
-def check_all(options: argparse.Namespace, scratch: Path) -> tuple[list[Section], Checks]:
+def check_all(options: argparse.Namespace, vkrun: Vkrun, scratch: Path) -> tuple[list[Section], Checks]:
     sections, checks = [], Checks()
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        for section in chosen_sections(options, scratch):
+        for section in chosen_sections(options, vkrun, scratch):
             sections.append(section)
             for case in section.cases:
                 checks[section.name, case.name] = [pool.submit(check) for check in case.checks()]
@@ -75,7 +77,7 @@ def check_all(options: argparse.Namespace, scratch: Path) -> tuple[list[Section]
     return sorted(sections, key=lambda section: SECTIONS.index(section.name)), checks
 
 
-def measure(section: Section, checks: Checks, lines: list[str]) -> dict[str, Row]:
+def measure(vkrun: Vkrun, section: Section, checks: Checks, lines: list[str]) -> dict[str, Row]:
     """Adds a section's table to the lines, shows it as it grows, and returns the rows of what passed."""
 
     def add(*more: str) -> None:
@@ -84,14 +86,17 @@ def measure(section: Section, checks: Checks, lines: list[str]) -> dict[str, Row
 
     heads = ["Kernel", *section.heads]
     add("", f"### {section.name}", "", markdown_row(*heads), markdown_row(*["---"] * len(heads)))
-    rows = {}
+    passed = [case for case in section.cases if not any(check.exception() for check in checks[section.name, case.name])]
+    times, rows = vkrun.microseconds([file for case in passed for file in case.files]), {}
     for case in section.cases:
         try:
             for check in checks[section.name, case.name]:
                 check.result()
-            rows[case.name] = case.measure()
+            if not all(file in times for file in case.files):
+                raise Failure(f"{case.name} got no time")
+            rows[case.name] = case.measure([times[file] for file in case.files])
             add(markdown_row(case.name, *rows[case.name].cells))
-        except Failure as failure:
+        except RuntimeError as failure:  # a Failure, or one of PyTorch's
             print(failure, file=sys.stderr)
             add(markdown_row(case.name, "failed", *[""] * (len(heads) - 2)))
     return rows
@@ -99,9 +104,10 @@ def measure(section: Section, checks: Checks, lines: list[str]) -> dict[str, Row
 
 def main() -> None:
     options, start = parse_options(), time.monotonic()
+    vkrun = Vkrun(options.vkrun.resolve(), options.time, options.check_time)
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        sections, checks = check_all(options, Path(scratch))
+        sections, checks = check_all(options, vkrun, Path(scratch))
         checked = time.monotonic()
         machine = "vkrun and GLSL"
         if any(section.name not in shaders.FOLDERS for section in sections):
@@ -111,7 +117,7 @@ def main() -> None:
         print(machine)
         lines, failed = [machine], 0
         for section in sections:
-            rows = measure(section, checks, lines)
+            rows = measure(vkrun, section, checks, lines)
             failed += len(section.cases) - len(rows)
             (options.out / "results.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
             if section.name == "library" and rows:
@@ -124,4 +130,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(str(failure))

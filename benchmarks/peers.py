@@ -4,15 +4,15 @@ import contextlib
 import functools
 import statistics
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
 import numpy
 import torch
 import workloads
-from runner import Failure, Vkrun, Words
+from runner import Failure, Vkrun, write_kernel
 from sections import Row, Section, time_text
 from workloads import COMPILED, Peer, Workload
 
@@ -62,40 +62,44 @@ def load(path: Path) -> torch.Tensor:
     return (tensor.view(torch.bfloat16) if tensor.dtype == torch.uint16 else tensor).cuda()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Contest:
     vkrun: Vkrun
     name: str
-    # The kernel and its flags, but for the inputs.
-    kernel: Words
+    source: str
+    level: str
     work: Workload
     folder: Path
+    # vkrun's output, once it has passed its check.
+    result: torch.Tensor = field(init=False)
 
-    def words(self) -> Words:
-        return [*self.kernel, *(f"--arg={argument}=@{self.folder / argument}.npy" for argument in self.work.inputs)]
+    @property
+    def files(self) -> Sequence[Path]:
+        return [self.folder / f"{self.name}.mlir"]
 
     def checks(self) -> list[Callable[[], None]]:
         return [self.check]
 
     def check(self) -> None:
-        self.folder.mkdir()
+        flags, saved = [self.level], self.folder / f"{self.name}.npy"
         for argument, tensor in self.work.inputs.items():
-            save(tensor, self.folder / f"{argument}.npy")
-        self.vkrun.check([*self.words(), f"--save={self.work.output}={self.folder / 'result.npy'}"])
+            save(tensor, self.folder / f"{self.name}-{argument}.npy")
+            flags += ["--arg", f"{argument}=@{self.name}-{argument}.npy"]
+        write_kernel(self.files[0], self.source, *flags)
+        self.vkrun.check(self.files[0], "--save", f"{self.work.output}={saved}")
+        self.result = load(saved)
+        saved.unlink()
 
     def prepare(self) -> None:
         if COMPILED in self.work.peers:
             with contextlib.suppress(RuntimeError):  # time_peers reports it
                 self.work.peers[COMPILED]()
 
-    def check_against_pytorch(self) -> torch.Tensor:
-        """Returns vkrun's output."""
-        got = load(self.folder / "result.npy")
+    def check_against_pytorch(self) -> None:
         want = next(iter(self.work.peers.values()))().double().flatten()
-        difference = float((got.double().flatten() - want).abs().max() / want.abs().max())
+        difference = float((self.result.double().flatten() - want).abs().max() / want.abs().max())
         if not difference <= self.work.tolerance:
             raise Failure(f"{self.name} differs from PyTorch by {difference:.2g}, over {self.work.tolerance:g}")
-        return got
 
     def time_peers(self) -> list[tuple[float, str]]:
         """Returns the fastest first."""
@@ -107,10 +111,10 @@ class Contest:
                 print(f"{self.name} is compared without {name}: {error}", file=sys.stderr)
         return sorted(times)
 
-    def measure(self) -> Row:
-        moved = self.check_against_pytorch().nbytes + sum(tensor.nbytes for tensor in self.work.inputs.values())
-        (best, peer), *others = self.time_peers()
-        ours = self.vkrun.microseconds(self.words())[0]
+    def measure(self, times: Sequence[float]) -> Row:
+        self.check_against_pytorch()
+        (ours,), ((best, peer), *others) = times, self.time_peers()
+        moved = self.result.nbytes + sum(tensor.nbytes for tensor in self.work.inputs.values())
         cells = [
             self.work.shape,
             time_text(ours),
@@ -122,16 +126,15 @@ class Contest:
         return Row(cells, best / ours, peer)
 
 
-def section(name: str, vkrun: Vkrun, scratch: Path) -> Section:
-    kernels: dict[str, Words]
+def section(name: str, vkrun: Vkrun, folder: Path) -> Section:
     if name == "library":
-        works = workloads.library()
-        kernels = {kernel: [kernel] for kernel in works}
+        works, level = workloads.library(), "-O1"
+        sources = {kernel: vkrun.library_source(kernel) for kernel in works}
     else:
-        works = workloads.pipeline()
+        works, level = workloads.pipeline(), "-O2"
         files = [*sorted((HERE / "pipeline").glob("*.mlir")), HERE / "scalar-add.mlir"]
-        kernels = {file.stem: [file, "-O2"] for file in files}
-    if lacking := set(kernels) - set(works):
-        sys.exit(f"workloads.py has no peer for {', '.join(sorted(lacking))}")
-    cases = [Contest(vkrun, key, words, works[key], scratch / f"{name}-{key}") for key, words in kernels.items()]
+        sources = {file.stem: file.read_text(encoding="utf-8") for file in files}
+    if lacking := set(sources) - set(works):
+        raise Failure(f"workloads.py has no peer for {', '.join(sorted(lacking))}")
+    cases = [Contest(vkrun, kernel, source, level, works[kernel], folder) for kernel, source in sources.items()]
     return Section(name, ["Shape", "vkrun, µs", "Best peer, µs", "Speed", "Of copy", "Other peers, µs"], cases)

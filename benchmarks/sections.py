@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 
@@ -19,14 +20,18 @@ class Case(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def files(self) -> Sequence[Path]:
+        """The kernels that vkrun is to time, which the checks write."""
+
     def checks(self) -> list[Callable[[], None]]:
         """Returns work that may run beside any other, and raises Failure if the kernel is not to be timed."""
 
     def prepare(self) -> None:
         """Does, on the main thread, what else needs no quiet GPU."""
 
-    def measure(self) -> Row:
-        """Times both sides, with the GPU to itself."""
+    def measure(self, times: Sequence[float]) -> Row:
+        """Takes the microseconds of the files, and has the GPU to itself."""
 
 
 @dataclass(frozen=True)

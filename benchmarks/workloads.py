@@ -37,7 +37,7 @@ def randn(*shape: int) -> torch.Tensor:
 
 
 def eager(peer: Peer) -> dict[str, Peer]:
-    """For what torch.compile leaves to the same library call, or cannot speed up."""
+    """For what torch.compile leaves to the same library call, or makes slower."""
     return {EAGER: peer}
 
 
@@ -117,7 +117,7 @@ def library() -> dict[str, Workload]:
         "add": add(a, b, c),
         "saxpy": Workload(ARRAY, {"x": b, "y": a}, "y", eager(lambda: torch.add(a, b, alpha=2.5, out=c)), SINGLE),
         "sum": Workload(ARRAY, {"x": a}, "total", both(lambda: torch.sum(a)), SINGLE),
-        "scan": Workload(ARRAY, {"x": a}, "y", both(lambda: torch.cumsum(a, 0)), SINGLE),
+        "scan": Workload(ARRAY, {"x": a}, "y", eager(lambda: torch.cumsum(a, 0, out=c)), SINGLE),
         "softmax": Workload("16384x4096 f32", {"x": rows}, "y", both(lambda: torch.softmax(rows, 1)), SINGLE),
         "layernorm": Workload(
             "16384x4096 f32",
