@@ -178,6 +178,11 @@ type Reshape struct {
 	WrittenBlock [3]int `json:"written_block"`
 	// PerGroup is how many invocations as written each workgroup carries out.
 	PerGroup int `json:"invocations_per_workgroup"`
+	// Workgroups, unless zero, is their number: it is larger than that of the invocations as
+	// written. Only a binary that vkrun makes for a launch of its own can have it.
+	Workgroups int64 `json:"workgroups,omitempty"`
+	// Schedule says in words how the work was arranged, if more than the launch changed.
+	Schedule string `json:"schedule,omitempty"`
 }
 
 // Dispatch returns the workgroups to dispatch for a grid as written.
@@ -185,6 +190,9 @@ func (k *Kernel) Dispatch(grid [3]int64) [3]int64 {
 	r := k.Reshape
 	if r == nil {
 		return grid
+	}
+	if r.Workgroups != 0 {
+		return [3]int64{r.Workgroups, 1, 1}
 	}
 	invocations := int64(1)
 	for axis := range grid {

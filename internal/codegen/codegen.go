@@ -57,6 +57,8 @@ type kernel struct {
 	indexBits, subgroupSize int
 	binaries                map[string]Binary               // by variant
 	provers                 map[string]*compile.IndexProver // likewise
+	// exact counts the binaries that know a launch's sizes.
+	exact int
 	// These say that a binary depends on more of a launch than most do.
 	allocatesDynamically, takesAddress bool
 	// proved describes the last launch for which 32 bits were proved with no look at its buffers.

@@ -21,7 +21,8 @@ import (
 const (
 	// maxSpecialized is how many binaries of one kernel are made for the exact
 	// launch. Later launches share binaries that take any grid and any sizes, so
-	// that a host loop does not compile in every iteration.
+	// that a host loop does not compile in every iteration. At -O2, as many again come
+	// first that know the launch's very sizes, which a schedule needs.
 	maxSpecialized = 4
 	// maxDivisor bounds what the compiler is told of a value's low bits.
 	maxDivisor = 1 << 12
@@ -38,7 +39,12 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	if wanted.Sizes, err = p.sizeBounds(ctx, l, k); err != nil {
 		return b, err
 	}
-	if _, made := k.binaries[wanted.key()]; !made && len(k.binaries) >= maxSpecialized {
+	exact := wanted.exactly(l)
+	_, hasExact := k.binaries[exact.key()]
+	isExact := p.Spec.Level.Value == 2 && (hasExact || k.exact < maxSpecialized)
+	if isExact {
+		wanted = exact
+	} else if _, made := k.binaries[wanted.key()]; !made && len(k.binaries)-k.exact >= maxSpecialized {
 		wanted.Grid, wanted.Args, wanted.Split = spec.Dims{}, k.factsOf(l, false), !bind.Fits(grid, p.Device)
 	}
 	key := wanted.key()
@@ -53,8 +59,10 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	if err != nil {
 		return b, err
 	}
-	b.Reshapable = p.Advise && p.wouldReshape(ctx, l.Entry.Op(), wanted)
-	k.binaries[key] = b
+	b.Reshapable = p.Advise && p.wouldReshape(ctx, l.Entry.Op(), exact)
+	if k.binaries[key] = b; isExact {
+		k.exact++
+	}
 	return b, nil
 }
 
@@ -70,6 +78,19 @@ type variant struct {
 }
 
 func (v variant) key() string { return fmt.Sprint(v) }
+
+// exactly returns the variant that also knows a launch's sizes and integers.
+func (v variant) exactly(l *exec.Launch) variant {
+	v.Args = slices.Clone(v.Args)
+	for i, arg := range l.Args {
+		if view := arg.View; view != nil {
+			v.Args[i].Exact = compile.Exact{Known: true, Base: bind.Base(view), Offset: view.Offset, Sizes: view.Sizes, Strides: view.Strides}
+		} else if l.Entry.Params[i].Type.IsIntOrIndex() {
+			v.Args[i].Exact = compile.Exact{Known: true, Value: int64(arg.Bits[0])}
+		}
+	}
+	return v
+}
 
 func (p *Provider) optionsFor(v variant) (compile.Options, error) {
 	options, err := Options(p.Spec, p.Device.Target)

@@ -115,6 +115,8 @@ type unit struct {
 	kernel *core.Kernel
 	// block is the workgroup size as written.
 	block [3]int
+	// schedule describes the one that -O2 has given it, if any.
+	schedule string
 	// elementBits is each buffer's element width before legalization.
 	elementBits map[*core.Memory]int
 	// tables has the constants that have become buffers.

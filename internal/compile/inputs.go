@@ -89,6 +89,23 @@ func (f ArgFacts) divisor(p *core.Param) int {
 	return 0
 }
 
+// of returns the value of an integer parameter, if that is known.
+func (e Exact) of(p *core.Param) (n int64, known bool) {
+	switch {
+	case p.Source == core.Scalar && p.Dim == 0:
+		return p.Type.Signed(uint64(e.Value)), e.Known
+	case p.Source == core.Base:
+		return e.Base, e.Known
+	case p.Source == core.Offset:
+		return e.Offset, e.Known
+	case p.Source == core.Size && p.Dim < len(e.Sizes):
+		return e.Sizes[p.Dim], e.Known
+	case p.Source == core.Stride && p.Dim < len(e.Strides):
+		return e.Strides[p.Dim], e.Known
+	}
+	return 0, false
+}
+
 // maxInlineConstant is the size in bytes of the largest constant that a binary
 // holds. Drivers compile long ones slowly, and may copy them for each invocation.
 const maxInlineConstant = 16 << 10

@@ -258,8 +258,6 @@ func (l *layout) describe() (largest diag.Pos) {
 		}
 	}
 	l.abi.FullSubgroups = k.FullSubgroups || k.SubgroupSize != 0 && k.Block[0]%k.SubgroupSize == 0
-	if k.PerGroup != 0 {
-		l.abi.Reshape = &abi.Reshape{WrittenBlock: l.block, PerGroup: k.PerGroup}
-	}
+	l.abi.Reshape = l.reshapeOf()
 	return cmp.Or(largest, l.source.Pos)
 }

@@ -15,7 +15,7 @@ type Level int
 const (
 	O0 Level = iota - 1 // no optimization
 	O1                  // keeps the launch as written
-	O2                  // may reshape the launch; see abi.Reshape
+	O2                  // may schedule loops and reshape the launch; see abi.Reshape
 )
 
 // Options says how to compile. The zero value works.
@@ -88,12 +88,22 @@ type ArgFacts struct {
 	// Address, unless zero, is what the kernel is told if it asks where the buffer lies.
 	Address int64
 
+	// Exact lets -O2 schedule a kernel whose sizes are dynamic.
+	Exact Exact
+
 	// The rest are powers of two that divide a value; zero means unknown.
 	ValueDivisor   int // of an integer scalar
 	BaseDivisor    int
 	OffsetDivisor  int
 	SizeDivisors   []int // by dimension
 	StrideDivisors []int // by dimension
+}
+
+// Exact has the numbers of an integer scalar or of a memref, if Known is set.
+type Exact struct {
+	Known               bool
+	Value, Base, Offset int64
+	Sizes, Strides      []int64
 }
 
 // Result is one compiled binary.

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
@@ -47,6 +45,8 @@ var passes = []pass{
 	// Before the optimizer, which drops an unused load although it is out of bounds.
 	{name: "check-bounds", run: checkBounds, only: plainBuild},
 	simplify, deadCode,
+	// Before unrolling, which would hide the loops.
+	{name: "schedule", run: scheduleNest, optional: true, level: O2, only: ordinaryBuild},
 	// Unrolling makes indices constant, so that private arrays can be promoted to registers.
 	{name: "unroll", run: simple(opt.Unroll), optional: true},
 	{name: "promote", run: simple(opt.Promote), optional: true},
@@ -107,24 +107,6 @@ var (
 	hoist    = pass{name: "hoist", run: simple(opt.Hoist), optional: true, only: ordinaryBuild}
 	deadCode = pass{name: "dead-code", run: simple(opt.DeadCode), optional: true}
 )
-
-// reshape changes the launch of a kernel, and reports the new one.
-func reshape(u *unit) error {
-	k, limits := u.kernel, u.target.Limits
-	grid := k.Grid
-	if grid == [3]int64{} {
-		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "-O2 keeps the launch of @%s, because its grid is not known", k.Name).
-			Hint("give it with --grid"))
-		return nil
-	}
-	opt.Reshape(k, min(cmp.Or(limits.Invocations, math.MaxInt), cmp.Or(limits.Block[0], math.MaxInt)))
-	if k.PerGroup != 0 {
-		u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark,
-			"-O2 launches @%s as %d workgroups of %d invocations, each doing the work of %d, in place of %dx%dx%d workgroups of %s",
-			k.Name, k.Grid[0], k.Invocations(), k.PerGroup/k.Invocations(), grid[0], grid[1], grid[2], sizeText(u.block)))
-	}
-	return nil
-}
 
 // legalizeCollectives also reports when a kernel misses the tensor cores that the target has.
 func legalizeCollectives(u *unit) error {

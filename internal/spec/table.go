@@ -94,7 +94,7 @@ var table = []flag{
 		field: one(func(s *Spec) *int { return &s.IndexBits }, parseIndexBits)},
 	{name: "subgroup-size", value: "N", group: CompileFlags, usage: "invocations in a subgroup (default: the device's)",
 		field: one(func(s *Spec) *int { return &s.SubgroupSize }, parseSubgroupSize)},
-	{name: "optimize", short: "O", value: "0|1|2", group: CompileFlags, usage: "-O1 keeps the launch as written, -O2 may reshape it (default 1)",
+	{name: "optimize", short: "O", value: "0|1|2", group: CompileFlags, usage: "-O1 keeps the launch as written, -O2 may reshape and schedule it (default 1)",
 		field: optional(func(s *Spec) *Optional[int] { return &s.Level }, count(0, 2))},
 	{name: "disable", value: "PASS,...", group: CompileFlags, usage: "leave out optimizations, to find the one at fault",
 		field: names(func(s *Spec) *[]string { return &s.Disable }, nil)},

@@ -50,7 +50,7 @@ func NewRunner(t *testing.T) *Runner {
 
 // Pass fails the test unless the device computes all that the reference does, with
 // the core IR verified after every pass. It skips the test for an unmet --needs.
-func (r *Runner) Pass(t *testing.T, source, flags string) {
+func (r *Runner) Pass(t *testing.T, source, flags string) *engine.Report {
 	t.Helper()
 	report := r.session.Run(t.Context(), engine.Request{
 		Source: load.Source{Name: "kernel.mlir", Text: source},
@@ -77,4 +77,5 @@ func (r *Runner) Pass(t *testing.T, source, flags string) {
 		}
 	}
 	require.Equal(t, verdict.Pass, report.Status, "%s\n%s", flags, strings.Join(problems, "\n"))
+	return report
 }

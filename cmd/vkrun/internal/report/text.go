@@ -155,7 +155,8 @@ func launches(r *engine.Report) []string {
 func shape(l *engine.Launch) string {
 	text := fmt.Sprintf("%s, grid %s, block %s", l.Kernel.QualifiedName, l.Grid, l.Block)
 	if l.ABI != nil && l.ABI.Reshape != nil {
-		text += fmt.Sprintf(" (run as %s of %d)", count(l.ABI.Dispatch(l.Grid)[0], "workgroup"), l.ABI.Block[0])
+		how := strings.TrimSuffix(": "+l.ABI.Reshape.Schedule, ": ")
+		text += fmt.Sprintf(" (run as %s of %d%s)", count(l.ABI.Dispatch(l.Grid)[0], "workgroup"), l.ABI.Block[0], how)
 	}
 	return text
 }

@@ -1,0 +1,83 @@
+package compile
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+
+	"github.com/vkrun/vkrun/internal/abi"
+	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/compile/opt"
+	"github.com/vkrun/vkrun/internal/compile/schedule"
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/target"
+)
+
+// The passes of -O2, which change how a kernel is launched.
+
+// maxBlock returns the most invocations that a workgroup of one row can have.
+func (u *unit) maxBlock() int {
+	limits := u.target.Limits
+	return min(cmp.Or(limits.Invocations, math.MaxInt), cmp.Or(limits.Block[0], math.MaxInt))
+}
+
+// scheduleNest gives a naive kernel a schedule, and reports it.
+func scheduleNest(u *unit) error {
+	// Where a target states no limit, every device has this much.
+	const usualBlock, largestBlock, guaranteedShared = 256, 1024, 16 << 10
+	k, t := u.kernel, u.target
+	device := schedule.Device{Block: int64(u.maxBlock()), SharedBytes: int64(cmp.Or(t.Limits.SharedBytes, guaranteedShared)), Workgroups: math.MaxInt32, Subgroup: 1}
+	if device.Block == math.MaxInt {
+		device.Block = usualBlock
+	}
+	device.Block = min(device.Block, largestBlock)
+	if t.Subgroup.Size != 0 && t.Has(target.GroupNonUniformShuffle) {
+		device.Subgroup = int64(min(t.Subgroup.Size, cmp.Or(k.SubgroupSize, t.Subgroup.Size)))
+	}
+	grid := k.Grid
+	if u.opts.Args == nil {
+		// Some other host will launch it, by a formula that gives no more workgroups than there were invocations.
+		device.Workgroups = min(device.Workgroups, grid[0]*grid[1]*grid[2]*int64(k.Invocations()))
+	}
+	u.schedule = schedule.Apply(k, device, func(p *core.Param) (int64, bool) { return u.opts.facts(p.Arg).Exact.of(p) })
+	if u.schedule != "" {
+		u.noteLaunch(grid, "with "+u.schedule)
+		opt.Simplify(k)
+		opt.DeadCode(k)
+	}
+	return nil
+}
+
+// reshape changes the launch of a kernel that has no schedule, and reports the new one.
+func reshape(u *unit) error {
+	k := u.kernel
+	switch grid := k.Grid; {
+	case grid == [3]int64{}:
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "-O2 keeps the launch of @%s, because its grid is not known", k.Name).
+			Hint("give it with --grid"))
+	case u.schedule == "":
+		if opt.Reshape(k, u.maxBlock()); k.PerGroup != 0 {
+			u.noteLaunch(grid, "each doing the work of "+strconv.Itoa(k.PerGroup/k.Invocations()))
+		}
+	}
+	return nil
+}
+
+func (u *unit) noteLaunch(written [3]int64, how string) {
+	k := u.kernel
+	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "-O2 launches @%s as %d workgroups of %d invocations, %s, in place of %dx%dx%d workgroups of %s",
+		k.Name, k.Grid[0], k.Invocations(), how, written[0], written[1], written[2], sizeText(u.block)))
+}
+
+// reshapeOf describes the launch of a kernel to its host, or returns nil if it is as written.
+func (u *unit) reshapeOf() *abi.Reshape {
+	k := u.kernel
+	if k.PerGroup == 0 {
+		return nil
+	}
+	r := &abi.Reshape{WrittenBlock: u.block, PerGroup: k.PerGroup, Schedule: u.schedule}
+	if (&abi.Kernel{Reshape: r}).Dispatch(u.opts.Grid) != k.Grid {
+		r.Workgroups = k.Grid[0]
+	}
+	return r
+}

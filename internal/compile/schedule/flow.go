@@ -1,0 +1,181 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
+
+// owned marks, beside the dims that a value depends on, one that comes from a cell or an
+// accumulator. Only the invocation that stores the point's results has its true value.
+const owned dimSet = 1 << 63
+
+// flow is what the values of a nest depend on.
+type flow struct {
+	depends map[*core.Value]dimSet
+	// step has the ops that each step of the reduction repeats, and invariants what they take from outside it.
+	step       []*core.Op
+	invariants []*core.Value
+	// reads are the loads of buffers that are not written.
+	reads []*read
+	// unknown says that some value is of a loop's making, and yet no accumulator.
+	unknown bool
+}
+
+// A read is a load whose index may be linear.
+type read struct {
+	op    *core.Op
+	index linear
+	// regular says that it is, and conditional that the load is in a branch.
+	regular, conditional bool
+	dims                 dimSet
+}
+
+func (r *read) bytes() int64 { return bytesOf(r.op.Result().Type) }
+
+func bytesOf(t core.Type) int64 { return ceilPower(ceilDiv(int64(t.Bits), 8)) }
+
+// resolve returns the value that a load of a cell gives, or v itself.
+func (n *nest) resolve(v *core.Value) *core.Value {
+	for n.same[v] != nil {
+		v = n.same[v]
+	}
+	return v
+}
+
+// trace fills in the flow, and reports whether every point can be computed from it.
+func (n *nest) trace() bool {
+	n.depends = map[*core.Value]dimSet{}
+	reduced := setOf(n.reduced...)
+	for _, a := range n.accumulators {
+		n.depends[a.current], n.depends[a.result] = n.parallel|reduced|owned|stepping, n.parallel|owned
+	}
+	for _, a := range n.accumulators {
+		n.dependsOn(a.init)
+		n.findStep(a.next)
+	}
+	for _, c := range n.cells {
+		n.dependsOn(c.value)
+	}
+	return !n.unknown && !slices.ContainsFunc(n.step, n.trustsOwned)
+}
+
+// stepping marks a value that comes from an accumulator during the reduction, even if that has one step.
+const stepping dimSet = 1 << 62
+
+// varies reports whether a value may change from one step of the reduction to the next.
+func (n *nest) varies(v *core.Value) bool {
+	return n.dependsOn(v)&(setOf(n.reduced...)|stepping) != 0
+}
+
+func (n *nest) dependsOn(v *core.Value) dimSet {
+	v = n.resolve(v)
+	dims, seen := n.depends[v]
+	if seen || v.IsConst() {
+		return dims
+	}
+	if f, ok := n.form(v); ok {
+		return n.sources(f.uses())
+	}
+	op := v.Def
+	if op == nil || op.Code == core.Loop {
+		n.unknown = true
+		return 0
+	}
+	for _, input := range inputsOf(op) {
+		dims |= n.dependsOn(input)
+	}
+	if n.written[op.Mem] {
+		dims |= owned
+	}
+	for _, result := range op.Results {
+		n.depends[result] = dims
+	}
+	n.noteRead(op, false)
+	for _, b := range op.Blocks {
+		b.Walk(func(inner *core.Op) { n.noteRead(inner, true) })
+	}
+	return dims
+}
+
+func (n *nest) noteRead(op *core.Op, conditional bool) {
+	if op.Code != core.Load || op.Mem.Space != core.Buffer || n.written[op.Mem] || slices.ContainsFunc(n.reads, func(r *read) bool { return r.op == op }) {
+		return
+	}
+	r := &read{op: op, conditional: conditional}
+	n.reads = append(n.reads, r)
+	r.index, r.regular = n.form(op.Args[0])
+	r.regular, r.dims = r.regular && n.isLive(r.index), n.dependsOn(op.Args[0])&n.live
+}
+
+// inputsOf returns an op's arguments, and the values that its blocks take from outside.
+func inputsOf(op *core.Op) []*core.Value {
+	inputs, inside := slices.Clone(op.Args), map[*core.Op]bool{}
+	for _, b := range op.Blocks {
+		inputs = append(inputs, b.Yield...)
+		for _, inner := range b.Ops {
+			inputs, inside[inner] = append(inputs, inputsOf(inner)...), true
+		}
+	}
+	return slices.DeleteFunc(inputs, func(v *core.Value) bool { return inside[v.Def] })
+}
+
+func (n *nest) findStep(v *core.Value) {
+	v = n.resolve(v)
+	switch _, isLinear := n.form(v); {
+	case isLinear || v.IsConst():
+	case !n.varies(v):
+		if !slices.Contains(n.invariants, v) {
+			n.invariants = append(n.invariants, v)
+		}
+	case v.Def != nil && !slices.Contains(n.step, v.Def):
+		n.step = append(n.step, v.Def)
+		for _, input := range inputsOf(v.Def) {
+			n.findStep(input)
+		}
+	}
+}
+
+// trustsOwned reports whether an op would be undefined for some owned value. An invocation
+// that is past the edge of the space repeats a point within it, but has zeros for those.
+func (n *nest) trustsOwned(op *core.Op) bool {
+	mayFail := func(op *core.Op) bool {
+		return op.Code == core.Load || op.Code.Traps() && (!op.Args[1].IsConst() || op.Args[1].Is(^uint64(0)) || op.Code == core.IPowI)
+	}
+	isOwned := slices.ContainsFunc(op.Args, func(v *core.Value) bool { return n.dependsOn(v)&owned != 0 })
+	trusts := isOwned && mayFail(op)
+	for _, b := range op.Blocks {
+		b.Walk(func(inner *core.Op) { trusts = trusts || isOwned && mayFail(inner) })
+		trusts = trusts || slices.ContainsFunc(b.Ops, n.trustsOwned)
+	}
+	return trusts
+}
+
+// work returns the ops in a step of the reduction, apart from its loads and fused products, and at least 1.
+func (n *nest) work() int64 {
+	ops := int64(0)
+	for _, op := range n.step {
+		if fuses := op.Code == core.FMul && op.Flags.Has(core.Contract); op.Code != core.Load && !fuses {
+			ops += weight(op)
+		}
+	}
+	return max(ops, 1)
+}
+
+// weight estimates how many instructions an op becomes.
+func weight(op *core.Op) int64 {
+	const expanded = 16
+	switch code := op.Code; {
+	case code >= core.Sqrt && code <= core.Erfc, code.Traps(), code == core.FDiv, code == core.FRem, code == core.Pow, code == core.Atan2, code == core.FPowI:
+		return expanded
+	case code >= core.Minimum && code <= core.MaxNum:
+		return expanded / 2
+	}
+	ops := int64(1)
+	for _, b := range op.Blocks {
+		for _, inner := range b.Ops {
+			ops += weight(inner)
+		}
+	}
+	return ops
+}
