@@ -96,7 +96,9 @@ func (o *Options) Kernel(seed uint64) (load.Source, spec.Spec) {
 	}
 	kernels.NoWideAtomics = kernels.NoWideAtomics || slices.Contains(own.Without, "Int64")
 	kernel := generate.New(seed, kernels)
-	src.Text = kernel.Text
+	if src.Text = kernel.Text; kernel.Spec.Level.Given {
+		own.Level = kernel.Spec.Level
+	}
 	all := kernel.Spec.With(own, o.Spec)
 	if sim.IsWorst(all.Selector()) { // few kernels would fit four buffers
 		all.Device = spec.Some(sim.Seeded(all.Selector(), seed, true))

@@ -38,7 +38,7 @@ const DefaultSize = 24
 // Kernel is a generated test.
 type Kernel struct {
 	Text string
-	// Spec gives its launch and its inputs.
+	// Spec gives its launch and its inputs, and for a loop nest the level.
 	Spec spec.Spec
 }
 
@@ -64,7 +64,9 @@ func allStatements() []statement {
 }
 
 // Features lists the groups of ops that Options.Features may name.
-func Features() []string {
+func Features() []string { return append(statementFeatures(), nestFeature) }
+
+func statementFeatures() []string {
 	var names []string
 	for _, s := range allStatements() {
 		names = append(names, s.feature)
@@ -118,6 +120,10 @@ func New(seed uint64, opts Options) Kernel {
 		g.budget = DefaultSize
 	}
 	g.chooseTypes(opts)
+	if isNest(seed, opts) {
+		g.nest()
+		return Kernel{g.module(), g.spec}
+	}
 	g.chooseStatements(opts)
 	g.chooseLaunch(opts)
 	g.scope(func() {
@@ -146,7 +152,7 @@ func (g *generator) chooseStatements(opts Options) {
 		if g.budget < DefaultSize/2 { // too few statements for half of the features
 			odds = 8
 		}
-		features = slices.DeleteFunc(Features(), func(name string) bool { return name != "arith" && g.IntN(odds) != 0 })
+		features = slices.DeleteFunc(statementFeatures(), func(name string) bool { return name != "arith" && g.IntN(odds) != 0 })
 	}
 	for _, s := range allStatements() {
 		if slices.Contains(features, s.feature) {
