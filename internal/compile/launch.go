@@ -26,7 +26,7 @@ func scheduleNest(u *unit) error {
 	// Where a target states no limit, every device has this much.
 	const usualBlock, largestBlock, guaranteedShared = 256, 1024, 16 << 10
 	k, t := u.kernel, u.target
-	device := schedule.Device{Block: int64(u.maxBlock()), SharedBytes: int64(cmp.Or(t.Limits.SharedBytes, guaranteedShared)), Workgroups: math.MaxInt32, Subgroup: 1}
+	device := schedule.Device{Block: int64(u.maxBlock()), SharedBytes: int64(cmp.Or(t.Limits.SharedBytes, guaranteedShared)), Workgroups: math.MaxInt32, Subgroup: 1, Cooperates: !t.Software}
 	if device.Block == math.MaxInt {
 		device.Block = usualBlock
 	}

@@ -112,6 +112,9 @@ type Target struct {
 	// Matrices lists the supported shapes. Where it is empty although the
 	// target has CooperativeMatrixKHR, the shapes are unknown and any is taken.
 	Matrices []Matrix
+	// Software says that a processor runs the invocations in turns, so that a barrier
+	// costs much and workgroup memory saves nothing.
+	Software bool
 	// Driver is zero unless the target is a device, or was intersected with one.
 	Driver Driver
 	// Lacks is zero except on an OpenCL device.

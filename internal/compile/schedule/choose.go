@@ -26,6 +26,9 @@ func (n *nest) choose(device Device) *plan {
 	if len(n.accumulators) > 0 {
 		candidates = []func(Device) *plan{n.contraction, n.split, n.streamed, n.serial}
 	}
+	if !device.Cooperates {
+		candidates = candidates[len(candidates)-1:]
+	}
 	for _, candidate := range candidates {
 		if p := candidate(device); p != nil && p.fits() {
 			return p

@@ -19,6 +19,8 @@ type Device struct {
 	Block, SharedBytes, Workgroups int64
 	// Subgroup is how many invocations can shuffle; 1 if none can.
 	Subgroup int64
+	// Cooperates says that invocations gain by sharing reads and reductions.
+	Cooperates bool
 }
 
 // Apply schedules a kernel whose grid is known, if it can and that pays. It returns a description

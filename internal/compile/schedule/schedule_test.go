@@ -53,9 +53,9 @@ func TestUpstreamsKernels(t *testing.T) {
 		{"rowsum", "-D ROWS=7 -D COLS=1028 --without GroupNonUniformShuffle", "split"},
 		{"rowsum", "-D ROWS=7 -D COLS=1028 --subgroup-size 4", "split"},
 	} {
-		for _, device := range []string{onSim, " -O2 --rounds 1"} {
-			assert.Contains(t, schedules(runner.Pass(t, benchmark(t, c.name), c.flags+device))[0], c.want, c.name)
-		}
+		assert.Contains(t, schedules(runner.Pass(t, benchmark(t, c.name), c.flags+onSim))[0], c.want, c.name)
+		report := runner.Pass(t, benchmark(t, c.name), c.flags+" -O2 --rounds 1")
+		assert.Equal(t, !report.Device.Target.Software, strings.Contains(schedules(report)[0], c.want), c.name)
 	}
 }
 

@@ -92,7 +92,7 @@ func targetOf(info clhost.Info) *target.Target {
 	}
 	t.Limits = target.Limits{Block: info.Block, Invocations: info.Invocations, SharedBytes: info.SharedBytes}
 	t.Driver = target.Driver{Name: info.Driver, Device: info.Name, Extensions: info.Extensions}
-	t.AddressBits = info.AddressBits
+	t.AddressBits, t.Software = info.AddressBits, info.Software
 	t.Lacks = target.Lacks{
 		WorkgroupAtomics:   info.Atomics&clhost.WorkgroupScope == 0,
 		DeviceAtomics:      info.Atomics&clhost.DeviceScope == 0,

@@ -47,6 +47,7 @@ func describe(info vkhost.Info) device.Info {
 		Invocations: limits.Invocations, SharedBytes: limits.SharedBytes,
 		PushBytes: limits.PushBytes, StorageBuffers: limits.StorageBuffers,
 	}
+	t.Software = info.Kind == vkhost.Software
 	t.Subgroup.Size = limits.SubgroupSize
 	if info.Has("subgroupSizeControl") {
 		t.Subgroup.Min, t.Subgroup.Max, t.Subgroup.PerWorkgroup = limits.MinSubgroupSize, limits.MaxSubgroupSize, limits.WorkgroupSubgroups
