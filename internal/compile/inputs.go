@@ -3,6 +3,7 @@ package compile
 import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/lower"
+	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/target"
 )
@@ -114,7 +115,8 @@ const maxInlineConstant = 16 << 10
 func bindTables(u *unit) error {
 	u.tables = map[*core.Memory]bool{}
 	for _, m := range u.kernel.Memories {
-		if m.Space == core.Constant && (m.Bytes > maxInlineConstant || u.target.Lacks.ProgramGlobals) {
+		crashes := m.Elem.Bits == 64 && u.workarounds.Has(workaround.BindWideTables)
+		if m.Space == core.Constant && (m.Bytes > maxInlineConstant || u.target.Lacks.ProgramGlobals || crashes) {
 			m.Space, m.Arg = core.Buffer, -1
 			u.tables[m], u.elementBits[m] = true, int(m.Elem.Bits)
 		}

@@ -34,6 +34,8 @@ func deviceOf(t *testing.T, driver *workaround.Driver) *target.Target {
 		device.Driver, device.Subgroup.Size = target.Driver{Name: "llvmpipe Mesa 22.3.6", Device: "llvmpipe"}, 8
 	case workaround.SwiftShader:
 		device.Driver, device.Subgroup.Size = target.Driver{Device: "SwiftShader Device (Subzero)"}, 4
+	case workaround.Turnip:
+		device.Driver = target.Driver{Name: "turnip Mesa driver Mesa 26.2.6"}
 	case workaround.PoCL:
 		device = named(t, "opencl")
 		device.Driver.Extensions = []string{"cl_pocl_content_size"}

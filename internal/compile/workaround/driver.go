@@ -47,6 +47,12 @@ var (
 			return t.Flavor == target.Vulkan && strings.HasPrefix(t.Driver.Device, "SwiftShader")
 		},
 	}
+	Turnip = &Driver{
+		Name: "Turnip", rule: "The Vulkan driver's name starts with `turnip`",
+		Matches: func(t *target.Target) bool {
+			return t.Flavor == target.Vulkan && strings.HasPrefix(t.Driver.Name, "turnip")
+		},
+	}
 	PoCL = &Driver{
 		Name: "PoCL", rule: "The OpenCL device has an extension that starts with `cl_pocl_`",
 		Matches: func(t *target.Target) bool {

@@ -18,6 +18,7 @@ func Markdown() string {
 		"{{toggles}}\n", toggleTable(), "{{groups}}\n", groupTable(), "{{measures}}\n", measureTable(),
 		"{{NVIDIA}}\n", faultTable(NVIDIA), "{{lavapipe}}\n", faultTable(Lavapipe), "{{PoCL}}\n", faultTable(PoCL),
 		"{{SwiftShader}}\n", faultTable(SwiftShader),
+		"{{Turnip}}\n", faultTable(Turnip),
 	).Replace(page)
 }
 
@@ -45,7 +46,7 @@ func toggleTable() string {
 
 func groupTable() string {
 	text := header("Group", "Recognised by")
-	for _, d := range []*Driver{anyTarget, anyVulkan, NVIDIA, Lavapipe, OldLavapipe, SwiftShader, PoCL} {
+	for _, d := range []*Driver{anyTarget, anyVulkan, NVIDIA, Lavapipe, OldLavapipe, SwiftShader, Turnip, PoCL} {
 		text += line(d.Name, d.rule)
 	}
 	return text

@@ -26,6 +26,7 @@ const (
 	HideSignExtension
 	HideZeroOperands
 	HideSelectConstants
+	BindWideTables
 	VolatileLoads
 	ExpandAbs
 	HideRotatedValues
@@ -227,6 +228,12 @@ var table = [numToggles]row{
 		remedy: "A selected float 0 is hidden, as is a selected or yielded constant with the bits of the float ±1.",
 		faults: []Fault{lavapipe("Mesa 22", "A selection between a zero and the bits of the float ±1 can flip the sign of the zero, among integers too.",
 			"branch-bits-of-minus-one", "fuzz/select-bits-of-negative-zero")},
+	},
+	BindWideTables: {
+		name: "bind-wide-tables", auto: []*Driver{Turnip},
+		remedy: "A constant table of 64-bit elements is a buffer, however small.",
+		faults: []Fault{{Turnip, "26.2", "The compiler crashes on a small table of 64-bit constants, which it unpacks with f64 arithmetic that it lacks.",
+			[]string{"f64-table-of-fractions"}}},
 	},
 	VolatileLoads: {
 		name: "volatile-loads", auto: []*Driver{PoCL},
