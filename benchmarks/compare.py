@@ -17,12 +17,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import shaders
-from chart import bar_chart
+from report import Report
 from runner import Failure, Vkrun
-from sections import Row, Section, markdown_row
+from sections import Row, Section
 
 BIN = Path(__file__).resolve().parent.parent / "bin"
 SECTIONS = ("library", "twins", "everyday", "pipeline")
+# Kernels that share a process of vkrun, which is slow to start.
+BATCH = 4
 
 # The checks of each kernel, by the names of its section and of itself.
 Checks = dict[tuple[str, str], list[Future[None]]]
@@ -77,29 +79,31 @@ def check_all(options: argparse.Namespace, vkrun: Vkrun, scratch: Path) -> tuple
     return sorted(sections, key=lambda section: SECTIONS.index(section.name)), checks
 
 
-def measure(vkrun: Vkrun, section: Section, checks: Checks, lines: list[str]) -> dict[str, Row]:
-    """Adds a section's table to the lines, shows it as it grows, and returns the rows of what passed."""
+def measure(vkrun: Vkrun, section: Section, checks: Checks) -> Iterator[tuple[str, Row | None]]:
+    """Yields each kernel's name and row as soon as it is timed. One that fails has no row."""
+    for first in range(0, len(section.cases), BATCH):
+        cases = section.cases[first : first + BATCH]
+        passed = [case for case in cases if not any(check.exception() for check in checks[section.name, case.name])]
+        times = vkrun.microseconds([file for case in passed for file in case.files])
+        for case in cases:
+            row = None
+            try:
+                for check in checks[section.name, case.name]:
+                    check.result()
+                if not all(file in times for file in case.files):
+                    raise Failure(f"{case.name} got no time")
+                row = case.measure([times[file] for file in case.files])
+            except RuntimeError as failure:  # a Failure, or one of PyTorch's
+                print(failure, file=sys.stderr)
+            yield case.name, row
 
-    def add(*more: str) -> None:
-        lines.extend(more)
-        print(*more, sep="\n", flush=True)
 
-    heads = ["Kernel", *section.heads]
-    add("", f"### {section.name}", "", markdown_row(*heads), markdown_row(*["---"] * len(heads)))
-    passed = [case for case in section.cases if not any(check.exception() for check in checks[section.name, case.name])]
-    times, rows = vkrun.microseconds([file for case in passed for file in case.files]), {}
-    for case in section.cases:
-        try:
-            for check in checks[section.name, case.name]:
-                check.result()
-            if not all(file in times for file in case.files):
-                raise Failure(f"{case.name} got no time")
-            rows[case.name] = case.measure([times[file] for file in case.files])
-            add(markdown_row(case.name, *rows[case.name].cells))
-        except RuntimeError as failure:  # a Failure, or one of PyTorch's
-            print(failure, file=sys.stderr)
-            add(markdown_row(case.name, "failed", *[""] * (len(heads) - 2)))
-    return rows
+def describe(sections: list[Section]) -> str:
+    if all(section.name in shaders.FOLDERS for section in sections):
+        return "vkrun and GLSL"
+    import peers
+
+    return peers.describe()
 
 
 def main() -> None:
@@ -108,23 +112,14 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         sections, checks = check_all(options, vkrun, Path(scratch))
-        checked = time.monotonic()
-        machine = "vkrun and GLSL"
-        if any(section.name not in shaders.FOLDERS for section in sections):
-            import peers
-
-            machine = peers.describe()
-        print(machine)
-        lines, failed = [machine], 0
+        print(f"checked after {time.monotonic() - start:.0f} s", file=sys.stderr)
+        report, failed = Report(options.out, describe(sections)), 0
         for section in sections:
-            rows = measure(vkrun, section, checks, lines)
-            failed += len(section.cases) - len(rows)
-            (options.out / "results.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
-            if section.name == "library" and rows:
-                bars = {name: (row.speed, row.peer.strip("`")) for name, row in rows.items()}
-                chart = bar_chart(f"Speed relative to the best peer, back to back: {machine}", bars)
-                (options.out / "speed.svg").write_text(chart, encoding="utf-8")
-    print(f"checked in {checked - start:.0f} s, timed in {time.monotonic() - checked:.0f} s", file=sys.stderr)
+            report.begin(section)
+            for name, row in measure(vkrun, section, checks):
+                report.add(section, name, row)
+                failed += row is None
+    print(f"timed after {time.monotonic() - start:.0f} s", file=sys.stderr)
     if failed:
         sys.exit(f"{failed} of {len(checks)} kernels failed")
 

@@ -42,9 +42,5 @@ class Section:
     cases: Sequence[Case]
 
 
-def markdown_row(*cells: str) -> str:
-    return "| " + " | ".join(cells) + " |"
-
-
 def time_text(microseconds: float) -> str:
     return f"{microseconds:,.0f}" if microseconds >= 1000 else f"{microseconds:.1f}"

@@ -153,8 +153,8 @@ def conv() -> Workload:
 
         def convolve() -> torch.Tensor:
             # cuDNN's first choice of algorithm can be ten times slower than its best.
-            with torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
-                return functional.conv2d(x, w).permute(0, 2, 3, 1)
+            torch.backends.cudnn.benchmark = True
+            return functional.conv2d(x, w).permute(0, 2, 3, 1)
 
         return convolve
 
