@@ -170,13 +170,16 @@ const (
 	// Loop's arguments are the first values of the arguments of Blocks[0], the test,
 	// which yields a Bool and then the loop's results. While that Bool is true
 	// Blocks[1] runs, the body, which sees every value of the test, and yields the
-	// test's next arguments. See [Builder.For] for the counted form.
+	// test's next arguments. See [Builder.For] for the counted form. Imm may be KeepRolled.
 	Loop
 	// ExitIf ends the invocation when its Bool argument is true.
 	ExitIf
 
 	numCodes
 )
+
+// KeepRolled is the Imm of a Loop that neither the optimizer nor the driver is to unroll.
+const KeepRolled = 1
 
 // The bits of an FCmp's mask.
 const (

@@ -85,10 +85,12 @@ func repackBranch(b *core.Builder, op *core.Op, words []word) []*core.Value {
 
 func repackLoop(b *core.Builder, op *core.Op, words []word) []*core.Value {
 	var copies core.Substitution
-	return b.Loop(joinWords(b, words, op.Args), func(carried []*core.Value) (*core.Value, []*core.Value) {
+	results := b.Loop(joinWords(b, words, op.Args), func(carried []*core.Value) (*core.Value, []*core.Value) {
 		yielded := b.Inline(op.Blocks[0], splitWords(b, words, carried), &copies)
 		return yielded[0], yielded[1:]
 	}, func([]*core.Value) []*core.Value {
 		return joinWords(b, words, b.Inline(op.Blocks[1], nil, &copies))
 	})
+	b.Block.Ops[len(b.Block.Ops)-1].Imm = op.Imm
+	return results
 }

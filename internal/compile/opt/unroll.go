@@ -40,7 +40,7 @@ type unroller struct {
 }
 
 func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-	if op.Code != core.Loop {
+	if op.Code != core.Loop || op.Imm == core.KeepRolled {
 		return nil, false
 	}
 	test, body := op.Blocks[0], op.Blocks[1]

@@ -88,7 +88,11 @@ func (f *function) loop(op *core.Op) {
 		}
 		return ids
 	}
-	f.repeat(types, incoming(op.Args, 0), spv.LoopControlNone,
+	control := uint32(spv.LoopControlNone)
+	if op.Imm == core.KeepRolled {
+		control = spv.LoopControlDontUnroll
+	}
+	f.repeat(types, incoming(op.Args, 0), control,
 		func(carried []id) id {
 			for place, i := range scalars {
 				f.define(test.Args[i], carried[place])

@@ -63,6 +63,28 @@ func (l *Lowerer) CountedRegion(op *mlir.Op, r Span, init []*mlir.Value) {
 	l.Set(op, l.counted(r, l.GetAll(init), func(i *core.Value, carried []scalars.List) []scalars.List {
 		return l.Body(op.Regions[0], append([]scalars.List{{i}}, carried...)...)
 	})...)
+	if disablesUnrolling(op) {
+		for _, loop := range slices.Backward(l.Block.Ops) {
+			if loop.Code == core.Loop {
+				loop.Imm = core.KeepRolled
+				break
+			}
+		}
+	}
+}
+
+// disablesUnrolling reports whether a loop has #llvm.loop_annotation<unroll = <disable = true>>.
+func disablesUnrolling(op *mlir.Op) bool {
+	attr := op.Attr("loop_annotation")
+	for _, name := range []string{"unroll", "disable"} {
+		outer, ok := attr.(*mlir.DialectAttr)
+		if !ok {
+			return false
+		}
+		attr = outer.Get(name)
+	}
+	disable, _ := attr.(mlir.IntAttr)
+	return disable.Value != 0
 }
 
 // Span is the values Start, Start+Step and so on that are less than End.
