@@ -242,8 +242,9 @@ func TestAnyLayoutGivesTheSameResults(t *testing.T) {
 func TestAttentionKeepsItsScoresInRegisters(t *testing.T) {
 	source, err := fs.ReadFile(kernels.FS, "attention.mlir")
 	require.NoError(t, err)
-	result := check(t, string(source), "-D HEADS=1 -D SEQ=256 -D BLOCK=128", quads)
-	for _, memory := range []string{"scores", "weights", "factors"} {
+	result := check(t, string(source), "-D HEADS=1 -D SEQ=256 -D BLOCK=128 -D BK=64", quads)
+	for _, memory := range []string{"scratch", "factors"} {
 		assert.NotContains(t, result.Core, fmt.Sprintf("workgroup %q", memory))
 	}
+	assert.Equal(t, 3, strings.Count(result.Core, "barrier"), "one ahead of the loop, and two in it")
 }
