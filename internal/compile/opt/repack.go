@@ -85,12 +85,37 @@ func repackBranch(b *core.Builder, op *core.Op, words []word) []*core.Value {
 
 func repackLoop(b *core.Builder, op *core.Op, words []word) []*core.Value {
 	var copies core.Substitution
+	var late []*core.Op
 	results := b.Loop(joinWords(b, words, op.Args), func(carried []*core.Value) (*core.Value, []*core.Value) {
-		yielded := b.Inline(op.Blocks[0], splitWords(b, words, carried), &copies)
+		parts := splitWords(b, words, carried)
+		splits := b.Block.Ops
+		b.Block.Ops = nil
+		yielded := b.Inline(op.Blocks[0], parts, &copies)
+		// The splits that the test does not use wait for the body, or a driver that rotates the loop would carry the parts.
+		used := map[*core.Op]bool{}
+		markUsed(&core.Block{Ops: b.Block.Ops, Yield: yielded}, used)
+		late = slices.DeleteFunc(slices.Clone(splits), func(split *core.Op) bool { return used[split] })
+		b.Block.Ops = append(slices.DeleteFunc(splits, func(split *core.Op) bool { return !used[split] }), b.Block.Ops...)
 		return yielded[0], yielded[1:]
 	}, func([]*core.Value) []*core.Value {
+		b.Block.Ops = late
 		return joinWords(b, words, b.Inline(op.Blocks[1], nil, &copies))
 	})
 	b.Block.Ops[len(b.Block.Ops)-1].Imm = op.Imm
 	return results
+}
+
+// markUsed marks the ops whose results a block uses.
+func markUsed(block *core.Block, used map[*core.Op]bool) {
+	for _, v := range block.Yield {
+		used[v.Def] = true
+	}
+	for _, op := range block.Ops {
+		for _, v := range op.Args {
+			used[v.Def] = true
+		}
+		for _, inner := range op.Blocks {
+			markUsed(inner, used)
+		}
+	}
 }
