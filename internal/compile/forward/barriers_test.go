@@ -44,9 +44,44 @@ func build(b *core.Builder, text string) string {
 	return ""
 }
 
+func TestDoubleBufferingNeedsOneBarrier(t *testing.T) {
+	for _, c := range []struct {
+		name                  string
+		stages, ahead, length int64
+		// first is the stage that is read ahead of the loop, with no barrier between.
+		first          int64
+		barriers, want int
+	}{
+		{"two stages", 2, 1, 64, 0, 2, 1},
+		{"the first store meets an earlier load", 2, 1, 64, 1, 2, 2},
+		{"one stage", 1, 1, 64, 0, 2, 2},
+		{"the stage that is read", 2, 0, 64, 1, 2, 1},
+		{"stages that overlap", 2, 1, 63, 0, 2, 2},
+		{"a stage that is read two iterations later", 4, 2, 64, 0, 1, 1},
+	} {
+		k := &core.Kernel{Name: "k", Block: [3]int{64, 1, 1}, SubgroupSize: 32}
+		b, m := core.NewBuilder(k), k.AddMemory(&core.Memory{Name: "stages", Space: core.Workgroup})
+		b.Load(m, core.I32, b.Int(core.I32, c.first*c.length))
+		b.For(core.ULt, b.Int(core.I32, 0), b.Int(core.I32, 100), b.Int(core.I32, 1), nil, func(i *core.Value, _ []*core.Value) []*core.Value {
+			place := func(i *core.Value) *core.Value {
+				return b.Binary(core.Add, b.BinaryInt(core.Mul, b.BinaryInt(core.URem, i, c.stages), c.length), b.ID(core.LocalID, 0))
+			}
+			b.Load(m, core.I32, place(i))
+			b.Append(&core.Op{Code: core.Barrier})
+			b.Store(m, place(b.BinaryInt(core.Add, i, c.ahead)), i)
+			if c.barriers == 2 {
+				b.Append(&core.Op{Code: core.Barrier})
+			}
+			return nil
+		})
+		removeBarriers(k)
+		assert.Equal(t, c.want, strings.Count(k.String(), "barrier"), c.name)
+	}
+}
+
 func TestOnlyBarriersThatOrderNothingGo(t *testing.T) {
 	kernel := func(text string) *core.Kernel {
-		k := &core.Kernel{Name: "k", Memories: []*core.Memory{{Name: "first", Space: core.Workgroup}, {Name: "second"}}}
+		k := &core.Kernel{Name: "k", SubgroupSize: 32, Memories: []*core.Memory{{Name: "first", Space: core.Workgroup}, {Name: "second"}}}
 		build(core.NewBuilder(k), text)
 		return k
 	}

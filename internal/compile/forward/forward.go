@@ -7,7 +7,7 @@
 //   - trace.go finds the store that each loaded element comes from.
 //   - gather.go computes a value in another lane than the one that the kernel computes it in.
 //   - reduce.go turns a reduction within a lane into one across the lanes that hold its terms.
-//   - barriers.go removes the barriers that then order nothing.
+//   - barriers.go removes the barriers that then order nothing, and stages.go sees through double buffering for it.
 package forward
 
 import (

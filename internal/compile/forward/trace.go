@@ -26,7 +26,7 @@ const maxTraced = 1 << 18
 // traceLoads finds the loads from workgroup memory that get only what their own subgroup has stored earlier in
 // the same block. It follows every element of the memories that hold matrices, for all invocations of a workgroup.
 func traceLoads(k *core.Kernel) map[*core.Op]*trace {
-	t := &tracer{addresses: newAddresses(k), size: k.SubgroupSize, contents: map[*core.Memory]*contents{}, traces: map[*core.Op]*trace{}}
+	t := &tracer{tables: byInvocation(k), size: k.SubgroupSize, contents: map[*core.Memory]*contents{}, traces: map[*core.Op]*trace{}}
 	k.Body.Walk(func(op *core.Op) {
 		if isMatrixAccess(op) && op.Mem.Space == core.Workgroup && op.Mem.Bytes <= maxTraced {
 			t.contents[op.Mem] = &contents{}
@@ -39,7 +39,7 @@ func traceLoads(k *core.Kernel) map[*core.Op]*trace {
 }
 
 type tracer struct {
-	*addresses
+	*tables
 	size     int
 	contents map[*core.Memory]*contents
 	traces   map[*core.Op]*trace
@@ -169,64 +169,4 @@ func (t *tracer) eachCell(op *core.Op, c *contents, visit func(c *cell, subgroup
 		}
 	}
 	return index != nil
-}
-
-// addresses evaluates the integers that depend on nothing but an invocation's place in its workgroup.
-type addresses struct {
-	kernel *core.Kernel
-	known  map[*core.Value][]uint64
-}
-
-func newAddresses(k *core.Kernel) *addresses { return &addresses{k, map[*core.Value][]uint64{}} }
-
-// of returns a value's bits in each invocation, or nil.
-func (a *addresses) of(v *core.Value) []uint64 {
-	table, asked := a.known[v]
-	if asked {
-		return table
-	}
-	var args [][]uint64
-	if op := v.Def; op != nil && op.Code.IsPure() {
-		for _, arg := range op.Args {
-			args = append(args, a.of(arg))
-		}
-	}
-	if v.Type.IsInt() && !slices.ContainsFunc(args, func(arg []uint64) bool { return arg == nil }) {
-		table = make([]uint64, a.kernel.Invocations())
-	}
-	for id := range table {
-		bits, ok := a.evaluate(v, args, id)
-		if !ok {
-			table = nil
-			break
-		}
-		table[id] = bits & v.Type.Mask()
-	}
-	a.known[v] = table
-	return table
-}
-
-func (a *addresses) evaluate(v *core.Value, args [][]uint64, id int) (bits uint64, ok bool) {
-	op, block, size := v.Def, a.kernel.Block, a.kernel.SubgroupSize
-	if op == nil {
-		return v.Const()
-	}
-	switch op.Code {
-	case core.LocalID:
-		return uint64(id / [3]int{1, block[0], block[0] * block[1]}[op.Imm] % block[op.Imm]), true
-	case core.LaneID:
-		return uint64(id % size), true
-	case core.SubgroupID:
-		return uint64(id / size), true
-	case core.Trunc, core.ZExt:
-		return args[0][id], true
-	case core.SExt:
-		return uint64(op.Args[0].Type.Signed(args[0][id])), true
-	case core.Select:
-		return args[2-args[0][id]][id], true
-	}
-	if len(args) != 2 {
-		return 0, false
-	}
-	return core.EvalBinary(op.Code, op.Args[0].Type, args[0][id], args[1][id])
 }
