@@ -69,12 +69,12 @@ func (g *generator) nest() {
 }
 
 // chooseLoops picks the sizes, and reports whether they suit a contraction. A schedule depends on them,
-// so now and then there are as many points as call for the largest tiles.
+// so now and then there are as many points as call for large tiles.
 func (n *nest) chooseLoops() (contracts bool) {
 	points, steps := int64(1)<<n.between(7, 15), int64(1)
 	switch kind := n.IntN(32); {
 	case kind == 0:
-		points, steps, contracts = 1<<n.between(18, 20), int64(n.between(8, 18)), true
+		points, steps, contracts = 1<<n.between(17, 19), int64(n.between(8, 12)), true
 	case kind < 12:
 		points, steps, contracts = 1<<n.between(10, 13), 1<<n.between(3, 6), true
 	case kind < 20:

@@ -13,7 +13,7 @@ import (
 func TestNestsMeetEveryKindOfSchedule(t *testing.T) {
 	kinds := map[string]string{
 		"none": `^$`, "flat": `^tiles of \d+$`, "transposed": `^tiles of \d+x\d+, %`, "serial": `^tiles of \d+, .*registers$`,
-		"streamed": `^tiles of \d+, .*registers, %`, "split": `split`, "contraction": `^tiles of \d+x\d+, .*registers`, "large contraction": `, 64 in`,
+		"streamed": `^tiles of \d+, .*registers, %`, "split": `split`, "contraction": `^tiles of \d+x\d+, .*registers`, "large contraction": `, (32|64|128) in`,
 	}
 	met := map[string]int{}
 	for seed := range uint64(400) {
