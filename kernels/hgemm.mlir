@@ -1,63 +1,84 @@
 // Multiplies f16 matrices into an f32 one, on cooperative matrices: C = A B.
 //
-// A workgroup makes a BM x BN tile of C and a subgroup WM x WN of it; vkrun cuts these
-// matrices to the shapes of the device's tensor cores. A passes through workgroup memory in
-// slices BK deep, so that its rows are read as whole cache lines, and B in slices 16 deep,
-// double-buffered. Three things overlap at each step: the next slice is prefetched
-// from the buffer, this one is read from workgroup memory, and the previous one is multiplied.
+// A workgroup makes a BM x BN tile of C, and a subgroup 32 rows of it; vkrun cuts these matrices to the
+// shapes of the device's tensor cores. B passes through workgroup memory in slices 64 deep, double-buffered.
 //
-// vkrun: -D M=4096 -D N=4096 -D K=4096 -D BM=128 -D BN=256 -D BK=64 -D WM=64 -D WN=64 -D BAND=16
-// vkrun: --small M=128 --small N=192 --small K=96 --small BM=64 --small BN=64 --small BK=32 --small WM=32 --small WN=32
-// vkrun: -D BLOCK=${BM * BN / (WM * WN) * 32} --grid ${N / BN * (M / BM)} --block ${BLOCK} --subgroup-size 32
-// vkrun: -D A_STEPS=${BM * BK / 8 / BLOCK} -D B_STEPS=${BN * 16 / 8 / BLOCK} -D HIGH=${M / BM % BAND == 0 ? BAND : 1}
-// vkrun: --require 'M % BM == 0 && N % BN == 0 && K % BK == 0'
-// vkrun: --require 'BM % WM == 0 && BN % WN == 0 && WM % 16 == 0 && WN % 16 == 0 && BK % 32 == 0'
-// vkrun: --require 'BM * BK % (8 * BLOCK) == 0 && BN * 16 % (8 * BLOCK) == 0'
+// No two subgroups share a row of A. Each lane fetches 16 bytes of one, and stores them to the scratch memory as
+// the elements that it holds of a matrix on NVIDIA's devices. That reorders the terms of each sum, so the rows
+// of B are staged in the same order. The result is right for any layout; where vkrun's probe finds that one,
+// A stays in registers, and one barrier is left of each slice.
+//
+// vkrun: -D M=4096 -D N=4096 -D K=4096 -D BM=${M % 256 == 0 ? 256 : 128} -D BN=128 -D BAND=8
+// vkrun: --small M=128 --small N=192 --small K=128 --small BM=64 --small BN=64
+// vkrun: --grid ${N / BN * (M / BM)} --block ${BM} --subgroup-size 32
+// vkrun: -D STEPS=${BN * 8 / BM} -D HIGH=${M / BM % BAND == 0 ? BAND : 1}
+// vkrun: --require 'M % BM == 0 && N % BN == 0 && K % 64 == 0'
+// vkrun: --require 'BM % 32 == 0 && BN % 16 == 0 && BN * 8 % BM == 0'
 
 !a = memref<${M}x${K}xf16>
 !b = memref<${K}x${N}xf16>
 !c = memref<${M}x${N}xf32>
 // Padding the rows of a matrix avoids bank conflicts.
-!a_slice = memref<${BM}x${BK + 8}xf16, #gpu.address_space<workgroup>>
-!b_stages = memref<2x16x${BN + 8}xf16, #gpu.address_space<workgroup>>
-!a_next = memref<${A_STEPS}x8xf16, #gpu.address_space<private>>
-!b_next = memref<${B_STEPS}x8xf16, #gpu.address_space<private>>
-!a_part = !gpu.mma_matrix<${WM}x16xf16, "AOp">
-!b_part = !gpu.mma_matrix<16x${WN}xf16, "BOp">
-!sums = !gpu.mma_matrix<${WM}x${WN}xf32, "COp">
+!stages = memref<2x64x${BN + 8}xf16, #gpu.address_space<workgroup>>
+!scratch = memref<${BM}x24xf16, #gpu.address_space<workgroup>>
+!a_next = memref<4x8xf16, #gpu.address_space<private>>
+!b_next = memref<${STEPS}x8xf16, #gpu.address_space<private>>
+// The product is made transposed, which takes a lane's halves of A in the order that they are fetched.
+!a_part = !gpu.mma_matrix<16x32xf16, "BOp">
+!b_part = !gpu.mma_matrix<${BN}x16xf16, "AOp">
+!sums = !gpu.mma_matrix<${BN}x32xf32, "COp">
 
 // Tiles go down a band of HIGH before going across, so that concurrent workgroups share more of A and B in the cache.
 #top = affine_map<(tile) -> (((tile floordiv ${HIGH * N / BN}) * ${HIGH} + tile mod ${HIGH}) * ${BM})>
 #left = affine_map<(tile) -> (((tile floordiv ${HIGH}) mod ${N / BN}) * ${BN})>
-// A subgroup's place in the tile.
-#row = affine_map<(subgroup) -> ((subgroup floordiv ${BN / WN}) * ${WM})>
-#col = affine_map<(subgroup) -> ((subgroup mod ${BN / WN}) * ${WN})>
-// The eight halves of each slice that an invocation moves at a step.
-#a_row = affine_map<(id, step) -> ((step * ${BLOCK} + id) floordiv ${BK / 8})>
-#a_col = affine_map<(id, step) -> (((step * ${BLOCK} + id) mod ${BK / 8}) * 8)>
-#b_row = affine_map<(id, step) -> ((step * ${BLOCK} + id) floordiv ${BN / 8})>
-#b_col = affine_map<(id, step) -> (((step * ${BLOCK} + id) mod ${BN / 8}) * 8)>
+// The first of an invocation's four rows of A, which are eight apart.
+#a_row = affine_map<(id) -> ((id floordiv 32) * 32 + (id mod 32) floordiv 4)>
+// The eight halves of a slice of B that an invocation moves at a step.
+#b_row = affine_map<(id, step) -> ((step * ${BM} + id) floordiv ${BN / 8})>
+#b_col = affine_map<(id, step) -> (((step * ${BM} + id) mod ${BN / 8}) * 8)>
+// Of each 32 terms, pair i of lane j's eight becomes pair 4i + j.
+#reordered = affine_map<(k) -> ((k floordiv 32) * 32 + ((k mod 8) floordiv 2) * 8 + ((k mod 32) floordiv 8) * 2 + k mod 2)>
+#stage = affine_map<(depth) -> ((depth floordiv 64) mod 2)>
 
 module attributes {gpu.container_module} {
   gpu.module @kernels {
-    // Reads this invocation's part of a slice into registers. Past the end it reads the
-    // last slice again, which saves a branch.
+    // Reads this invocation's part of 32 columns of A into registers. Past the end it reads the
+    // last ones again, which saves a branch.
     func.func @fetch_a(%a: !a, %top: index, %depth: index, %next: !a_next) {
       %id = gpu.thread_id x
-      %k = affine.min affine_map<(depth) -> (depth, ${K - BK})>(%depth)
-      affine.for %step = 0 to ${A_STEPS} {
-        %r = affine.apply #a_row(%id, %step)
-        %c = affine.apply #a_col(%id, %step)
-        %v = affine.vector_load %a[%top + %r, %k + %c] : !a, vector<8xf16>
-        affine.vector_store %v, %next[%step, 0] : !a_next, vector<8xf16>
+      %k = affine.min affine_map<(depth) -> (depth, ${K - 32})>(%depth)
+      %r = affine.apply #a_row(%id)
+      affine.for %i = 0 to 4 {
+        %v = affine.vector_load %a[%top + %r + %i * 8, %k + (%id mod 4) * 8] : !a, vector<8xf16>
+        affine.vector_store %v, %next[%i, 0] : !a_next, vector<8xf16>
       }
       return
     }
 
+    // Makes a matrix of the first or the second half of what the subgroup has fetched.
+    func.func @take_a(%next: !a_next, %half: index, %scratch: !scratch) -> !a_part {
+      %id = gpu.thread_id x
+      %r = affine.apply #a_row(%id)
+      affine.for %i = 0 to 4 {
+        affine.for %pair = 0 to 2 {
+          %v = affine.vector_load %next[%i, %half * 4 + %pair * 2] : !a_next, vector<2xf16>
+          affine.vector_store %v, %scratch[%r + %i * 8, %pair * 8 + (%id mod 4) * 2] : !scratch, vector<2xf16>
+        }
+      }
+      gpu.barrier
+      %subgroup = gpu.subgroup_id : index
+      %row = affine.apply affine_map<(subgroup) -> (subgroup * 32)>(%subgroup)
+      %c0 = arith.constant 0 : index
+      %part = gpu.subgroup_mma_load_matrix %scratch[%row, %c0] {leadDimension = 24 : index, transpose} : !scratch -> !a_part
+      gpu.barrier
+      return %part : !a_part
+    }
+
+    // Likewise for a slice of B.
     func.func @fetch_b(%b: !b, %left: index, %depth: index, %next: !b_next) {
       %id = gpu.thread_id x
-      %k = affine.min affine_map<(depth) -> (depth, ${K - 16})>(%depth)
-      affine.for %step = 0 to ${B_STEPS} {
+      %k = affine.min affine_map<(depth) -> (depth, ${K - 64})>(%depth)
+      affine.for %step = 0 to ${STEPS} {
         %r = affine.apply #b_row(%id, %step)
         %c = affine.apply #b_col(%id, %step)
         %v = affine.vector_load %b[%k + %r, %left + %c] : !b, vector<8xf16>
@@ -66,79 +87,72 @@ module attributes {gpu.container_module} {
       return
     }
 
-    // Moves what was fetched into workgroup memory.
-    func.func @stage_a(%next: !a_next, %as: !a_slice) {
+    // Moves the slice of B that was fetched for a depth into workgroup memory.
+    func.func @stage_b(%next: !b_next, %depth: index, %stages: !stages) {
       %id = gpu.thread_id x
-      affine.for %step = 0 to ${A_STEPS} {
-        %r = affine.apply #a_row(%id, %step)
-        %c = affine.apply #a_col(%id, %step)
-        %v = affine.vector_load %next[%step, 0] : !a_next, vector<8xf16>
-        affine.vector_store %v, %as[%r, %c] : !a_slice, vector<8xf16>
-      }
-      return
-    }
-
-    func.func @stage_b(%next: !b_next, %stage: index, %bs: !b_stages) {
-      %id = gpu.thread_id x
-      affine.for %step = 0 to ${B_STEPS} {
-        %r = affine.apply #b_row(%id, %step)
+      %stage = affine.apply #stage(%depth)
+      affine.for %step = 0 to ${STEPS} {
+        %k = affine.apply #b_row(%id, %step)
+        %r = affine.apply #reordered(%k)
         %c = affine.apply #b_col(%id, %step)
         %v = affine.vector_load %next[%step, 0] : !b_next, vector<8xf16>
-        affine.vector_store %v, %bs[%stage, %r, %c] : !b_stages, vector<8xf16>
+        affine.vector_store %v, %stages[%stage, %r, %c] : !stages, vector<8xf16>
       }
       return
     }
 
-    // Takes step k of the slice of A at a depth, and returns the subgroup's two operands.
-    func.func @step(%b: !b, %left: index, %depth: index, %k: index, %as: !a_slice, %bs: !b_stages, %next: !b_next)
-        -> (!a_part, !b_part) {
-      %subgroup = gpu.subgroup_id : index
-      %row = affine.apply #row(%subgroup)
-      %col = affine.apply #col(%subgroup)
-      %stage = affine.apply affine_map<(k) -> ((k floordiv 16) mod 2)>(%k)
-      %ahead = affine.apply affine_map<(depth, k) -> (depth + k + 16)>(%depth, %k)
+    // Returns 16 rows of the slice of B at a depth.
+    func.func @take_b(%stages: !stages, %depth: index, %row: index) -> !b_part {
+      %stage = affine.apply #stage(%depth)
       %c0 = arith.constant 0 : index
-      func.call @stage_b(%next, %stage, %bs) : (!b_next, index, !b_stages) -> ()
-      gpu.barrier
-      func.call @fetch_b(%b, %left, %ahead, %next) : (!b, index, index, !b_next) -> ()
-      %ma = gpu.subgroup_mma_load_matrix %as[%row, %k] {leadDimension = ${BK + 8} : index} : !a_slice -> !a_part
-      %mb = gpu.subgroup_mma_load_matrix %bs[%stage, %c0, %col] {leadDimension = ${BN + 8} : index} : !b_stages -> !b_part
-      return %ma, %mb : !a_part, !b_part
+      %part = gpu.subgroup_mma_load_matrix %stages[%stage, %row, %c0] {leadDimension = ${BN + 8} : index, transpose} : !stages -> !b_part
+      return %part : !b_part
     }
 
     gpu.func @hgemm(%a: !a, %b: !b, %c: !c)
-        workgroup(%as: !a_slice, %bs: !b_stages) private(%a_next: !a_next, %b_next: !b_next) kernel {
+        workgroup(%stages: !stages, %scratch: !scratch) private(%a_even: !a_next, %a_odd: !a_next, %b_next: !b_next) kernel {
       %tile = gpu.block_id x
       %top = affine.apply #top(%tile)
       %left = affine.apply #left(%tile)
       %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c16 = arith.constant 16 : index
+      %c32 = arith.constant 32 : index
+      %c48 = arith.constant 48 : index
+      %c64 = arith.constant 64 : index
       %zero = arith.constant 0.0 : f32
       %zeros = gpu.subgroup_mma_constant_matrix %zero : !sums
-      func.call @fetch_a(%a, %top, %c0, %a_next) : (!a, index, index, !a_next) -> ()
       func.call @fetch_b(%b, %left, %c0, %b_next) : (!b, index, index, !b_next) -> ()
-      %sums = affine.for %depth = 0 to ${K} step ${BK} iter_args(%before = %zeros) -> !sums {
+      func.call @fetch_a(%a, %top, %c0, %a_even) : (!a, index, index, !a_next) -> ()
+      func.call @stage_b(%b_next, %c0, %stages) : (!b_next, index, !stages) -> ()
+      gpu.barrier
+      %first = func.call @take_b(%stages, %c0, %c0) : (!stages, index, index) -> !b_part
+      // Each step multiplies 16 terms, and reads ahead for the next. The order of these lines was tuned too.
+      %sums:2 = affine.for %depth = 0 to ${K} step 64 iter_args(%sum0 = %zeros, %b0 = %first) -> (!sums, !b_part) {
+        %ahead32 = affine.apply affine_map<(depth) -> (depth + 32)>(%depth)
+        %ahead64 = affine.apply affine_map<(depth) -> (depth + 64)>(%depth)
+        func.call @fetch_b(%b, %left, %ahead64, %b_next) : (!b, index, index, !b_next) -> ()
+        %b1 = func.call @take_b(%stages, %depth, %c16) : (!stages, index, index) -> !b_part
+        %a0 = func.call @take_a(%a_even, %c0, %scratch) : (!a_next, index, !scratch) -> !a_part
+        %sum1 = gpu.subgroup_mma_compute %b0, %a0, %sum0 : !b_part, !a_part -> !sums
+        %b2 = func.call @take_b(%stages, %depth, %c32) : (!stages, index, index) -> !b_part
+        %a1 = func.call @take_a(%a_even, %c1, %scratch) : (!a_next, index, !scratch) -> !a_part
+        %sum2 = gpu.subgroup_mma_compute %b1, %a1, %sum1 : !b_part, !a_part -> !sums
+        %b3 = func.call @take_b(%stages, %depth, %c48) : (!stages, index, index) -> !b_part
+        func.call @fetch_a(%a, %top, %ahead32, %a_odd) : (!a, index, index, !a_next) -> ()
+        func.call @stage_b(%b_next, %ahead64, %stages) : (!b_next, index, !stages) -> ()
+        %a2 = func.call @take_a(%a_odd, %c0, %scratch) : (!a_next, index, !scratch) -> !a_part
+        %sum3 = gpu.subgroup_mma_compute %b2, %a2, %sum2 : !b_part, !a_part -> !sums
+        %a3 = func.call @take_a(%a_odd, %c1, %scratch) : (!a_next, index, !scratch) -> !a_part
         gpu.barrier
-        func.call @stage_a(%a_next, %as) : (!a_next, !a_slice) -> ()
-        %first:2 = func.call @step(%b, %left, %depth, %c0, %as, %bs, %b_next)
-          : (!b, index, index, index, !a_slice, !b_stages, !b_next) -> (!a_part, !b_part)
-        %ahead = affine.apply affine_map<(depth) -> (depth + ${BK})>(%depth)
-        func.call @fetch_a(%a, %top, %ahead, %a_next) : (!a, index, index, !a_next) -> ()
-        %last:3 = affine.for %k = 16 to ${BK} step 16
-            iter_args(%ma = %first#0, %mb = %first#1, %acc = %before) -> (!a_part, !b_part, !sums) {
-          %next:2 = func.call @step(%b, %left, %depth, %k, %as, %bs, %b_next)
-            : (!b, index, index, index, !a_slice, !b_stages, !b_next) -> (!a_part, !b_part)
-          %sum = gpu.subgroup_mma_compute %ma, %mb, %acc : !a_part, !b_part -> !sums
-          affine.yield %next#0, %next#1, %sum : !a_part, !b_part, !sums
-        }
-        %after = gpu.subgroup_mma_compute %last#0, %last#1, %last#2 : !a_part, !b_part -> !sums
-        affine.yield %after : !sums
-      }
+        %b4 = func.call @take_b(%stages, %ahead64, %c0) : (!stages, index, index) -> !b_part
+        %sum4 = gpu.subgroup_mma_compute %b3, %a3, %sum3 : !b_part, !a_part -> !sums
+        func.call @fetch_a(%a, %top, %ahead64, %a_even) : (!a, index, index, !a_next) -> ()
+        affine.yield %sum4, %b4 : !sums, !b_part
+      } {loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}
       %subgroup = gpu.subgroup_id : index
-      %row = affine.apply #row(%subgroup)
-      %col = affine.apply #col(%subgroup)
-      %i = arith.addi %top, %row : index
-      %j = arith.addi %left, %col : index
-      gpu.subgroup_mma_store_matrix %sums, %c[%i, %j] {leadDimension = ${N} : index} : !sums, !c
+      %i = affine.apply affine_map<(top, subgroup) -> (top + subgroup * 32)>(%top, %subgroup)
+      gpu.subgroup_mma_store_matrix %sums#0, %c[%i, %left] {leadDimension = ${N} : index, transpose} : !sums, !c
       gpu.return
     }
   }

@@ -190,7 +190,7 @@ var cases = map[string]struct {
 		return conv5x5(t.input("x", "<f4", rows, cols), t.input("taps", "<f4", 5, 5), rows, cols)
 	}},
 	"sgemm": {"c", single, func(t *trial, n int) []float64 { return product(t, "<f4", 128+n*128, 128+n*256, 32+n*64) }},
-	"hgemm": {"c", single, func(t *trial, n int) []float64 { return product(t, "<f2", 64+n*64, 64+n*128, 32+n*64) }},
+	"hgemm": {"c", single, func(t *trial, n int) []float64 { return product(t, "<f2", 64+n*64, 64+n*128, 64+n*128) }},
 	"attention": {"o", half, func(t *trial, n int) []float64 {
 		heads, seq := t.define("HEADS", 1+n), t.define("SEQ", 32+n*64)
 		q, k, v := t.input("q", "<f2", heads, seq, 64), t.input("k", "<f2", heads, seq, 64), t.input("v", "<f2", heads, seq, 64)

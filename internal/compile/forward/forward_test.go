@@ -239,6 +239,16 @@ func TestAnyLayoutGivesTheSameResults(t *testing.T) {
 	assert.GreaterOrEqual(t, forwarded, 4)
 }
 
+func TestHgemmKeepsItsRowsInRegisters(t *testing.T) {
+	source, err := fs.ReadFile(kernels.FS, "hgemm.mlir")
+	require.NoError(t, err)
+	const sizes = "-D M=128 -D N=64 -D K=256 -D BM=64 -D BN=64"
+	result := check(t, string(source), sizes, quads)
+	assert.NotContains(t, result.Core, `workgroup "scratch"`)
+	assert.Equal(t, 2, strings.Count(result.Core, "barrier"), "one ahead of the loop, and one in it")
+	check(t, string(source), sizes, permutedBits(1))
+}
+
 func TestAttentionKeepsItsScoresInRegisters(t *testing.T) {
 	source, err := fs.ReadFile(kernels.FS, "attention.mlir")
 	require.NoError(t, err)
