@@ -6,6 +6,7 @@ const (
 	ExpandFloat64
 	DefaultRounding
 	LoopBoolsAsWords
+	HidePrivateCopies
 	HideNegation
 	HideMinMax
 	HideArithmeticShift
@@ -94,12 +95,17 @@ var table = [numToggles]row{
 		remedy: "Loops carry each bool as an `i32`.",
 		faults: []Fault{nvidia("The compiler crashes on some loops that carry a bool.", "loop-carries-bool")},
 	},
+	HidePrivateCopies: {
+		name: "hide-private-copies", auto: []*Driver{anyVulkan},
+		remedy: "A value that is copied from one private array to another is hidden.",
+		faults: []Fault{nvidia("The compiler crashes on some copies between private arrays that have computed indices.", "fuzz/private-array-copied")},
+	},
 	HideNegation: {
 		name: "hide-negation", auto: []*Driver{anyVulkan},
-		remedy: "The 0 or −1 of a negation is hidden, as is what may fold to a narrow one. An absolute value that may overflow is a maximum.",
+		remedy: "The 0 or −1 of a negation is hidden, as is a narrow integer that may fold to one where it is extended. An absolute value that may overflow is a maximum.",
 		faults: []Fault{nvidia("A negation or an absolute value is assumed never to overflow: the `i8` −(−128) becomes 128, "+
 			"and the absolute value of the least `i32` divides and converts as a positive number. Two maxima drop a negation.",
-			"i8-negate-least", "i8-negate-chosen", "abs-least-to-float", "fuzz/abs-least-divided", "fuzz/i8-negate-compare",
+			"i8-negate-least", "fuzz/i8-differences-cancel", "abs-least-to-float", "fuzz/abs-least-divided", "fuzz/i8-negate-compare",
 			"fuzz/i8-negate-through-memory", "fuzz/i8-negate-uniform-load", "fuzz/maximum-of-negation")},
 	},
 	HideMinMax: {
@@ -107,14 +113,13 @@ var table = [numToggles]row{
 		remedy: "An operand is hidden if it may fold to a negation under two minima or maxima, or is read as signed and may have an unsigned lower bound. An `i16` one that is compared is computed in 32 bits.",
 		faults: []Fault{nvidia("Two minima or maxima become one instruction, which also drops a negation that the driver has folded. A signed one keeps the range of an unsigned one. "+
 			"Comparisons of an `i16` one go wrong.",
-			"mixed-sign-clamp", "i16-two-maxima", "i16-maximum-equals", "maxima-of-difference-from-zero",
-			"fuzz/remf-constant-dividend")},
+			"mixed-sign-clamp", "i16-two-maxima", "i16-maximum-equals", "fuzz/remf-constant-dividend")},
 	},
 	HideArithmeticShift: {
 		name: "hide-arithmetic-shift", auto: []*Driver{anyVulkan},
-		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set.",
-		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set.",
-			"fuzz/shift-known-negative", "shift-negative-sum", "fuzz/i31-known-negative")},
+		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set, or a loop replaces it with a bounded value.",
+		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set. A loop that shifts its previous counter goes wrong too.",
+			"fuzz/shift-known-negative", "shift-negative-sum", "fuzz/shift-of-previous-counter", "fuzz/i31-known-negative")},
 	},
 	HideNarrowShift: {
 		name: "hide-narrow-shift", auto: []*Driver{anyVulkan},

@@ -10,7 +10,7 @@ import (
 
 // HidePatterns makes values opaque where a driver's optimizer would miscompile the pattern
 // that they are part of. Package workaround describes each fault. It returns the workarounds
-// that have hidden something, but for the one without which a value can be uninitialized.
+// that have hidden something, of those without which only a value can go wrong.
 func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaround.Set {
 	h := newHider(k, t.Flavor, on)
 	if on.Has(workaround.ExpandAbs) { // first, since it makes a negation
@@ -29,8 +29,23 @@ func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaroun
 	if on.Has(workaround.HideRotatedValues) {
 		h.hideRotatedValues(k)
 	}
+	if on.Has(workaround.HidePrivateCopies) {
+		h.hidePrivateCopies(k)
+	}
 	h.finish()
 	return h.applied
+}
+
+// hidePrivateCopies hides each value that goes straight from private memory into private memory.
+func (h *hider) hidePrivateCopies(k *core.Kernel) {
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		if op.Code == core.Store && op.Mem.Space == core.Private {
+			if load := op.Args[1].From(core.Load); load != nil && load.Mem.Space == core.Private {
+				op.Args[1] = h.hide(b, op.Args[1])
+			}
+		}
+		return nil, false
+	})
 }
 
 // hideRotatedValues keeps a loop's phi from being the operand of another, in a kernel that has a barrier.

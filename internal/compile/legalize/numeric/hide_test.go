@@ -60,7 +60,11 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		}},
 		"narrow maximum compared":    {core.I16, func(x, y value) value { return x.op(core.SMax, y).eq(y) }},
 		"narrow difference extended": {core.I8, func(x, y value) value { return x.sub(y).resize(core.I32, true) }},
-		"maxima of a difference":     {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, y).op(core.SMax, 0) }},
+		"narrow choice negated":      {core.I8, func(x, y value) value { return x.except(x.lt(y), -5).mul(-1) }},
+		"shift of a carried value that ends": {core.I32, func(x, y value) value {
+			return carry(x, y, func(v value) value { return v.ashr(20).and(7) })
+		}},
+		"maxima of a difference": {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, y).op(core.SMax, 0) }},
 		"carried maximum of a difference": {core.I32, func(x, y value) value {
 			return carry(x.like(0), x, func(v value) value { return v.op(core.SMax, x.sub(y)) })
 		}},
@@ -108,4 +112,16 @@ func TestCommonPatternsStayVisible(t *testing.T) {
 	} {
 		assert.True(t, p.survives(t, generous.target), name)
 	}
+}
+
+// The opaque zeros of two differences would cancel if both were added.
+func TestADifferenceOfDifferencesIsHiddenByItsBits(t *testing.T) {
+	k := &core.Kernel{Block: [3]int{1, 1, 1}}
+	b, m := core.NewBuilder(k), k.AddMemory(&core.Memory{})
+	in := wrap(b, b.LoadWide(m, core.I32, 4, b.Int(core.I32, 0)))
+	difference := in[0].sub(in[1].neg())
+	b.Store(m, b.Int(core.I32, 0), difference.op(core.SMax, in[2]).op(core.SMax, in[3]).Value)
+	HidePatterns(k, generous.target, workaround.Choice{}.For(generous.target))
+	require.NoError(t, k.Verify())
+	assert.Equal(t, core.Or, difference.Def.Code)
 }

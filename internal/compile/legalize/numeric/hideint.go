@@ -82,12 +82,16 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 	f := &flow{kernel: k}
 	comparisons, bounded := comparisonsOf(k), boundedBelow(k, f, folds)
 	highHalves := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return op.Code == core.UMulHigh }), movesOnly)
+	var lagging traced
+	if argumentsOf(k, func(op *core.Op) bool { return op.Code == core.AShr }) != nil {
+		lagging = f.trace(forward, laggingValues(k), movesOnly)
+	}
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		confused := comparisons.confuses(op) && h.apply(workaround.HideComparisons)
 		for i, v := range op.Args {
 			switch {
-			case bounded.has(v) && (op.Code == core.AShr && i == 0 && h.apply(workaround.HideArithmeticShift) ||
-				(op.Code == core.SMin || op.Code == core.SMax) && h.apply(workaround.HideMinMax)):
+			case op.Code == core.AShr && i == 0 && (bounded.has(v) || lagging.has(v)) && h.apply(workaround.HideArithmeticShift),
+				(op.Code == core.SMin || op.Code == core.SMax) && bounded.has(v) && h.apply(workaround.HideMinMax):
 				op.Args[i] = h.hideOnes(b, v)
 			case confused,
 				i == 1 && h.mayShiftWordBy31(op, folds) && h.apply(workaround.HideWideShift),
@@ -98,6 +102,22 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 			}
 		}
 		return nil, false
+	})
+}
+
+// laggingValues returns the loop-carried values that become another one, or a bounded number, after the first iteration.
+func laggingValues(k *core.Kernel) []*core.Value {
+	facts := core.Analyze(k)
+	return collect(k, func(op *core.Op) (lagging []*core.Value) {
+		if op.Code != core.Loop {
+			return nil
+		}
+		for i, next := range op.Blocks[1].Yield {
+			if next.Type.IsInt() && (next.Def == nil || facts.Max(next) < next.Type.Mask()) {
+				lagging = append(lagging, op.Blocks[0].Args[i])
+			}
+		}
+		return lagging
 	})
 }
 

@@ -11,38 +11,74 @@ import (
 // NVIDIA's driver turns a negation into a modifier of the operand that uses it. That is wrong where the
 // operand is narrow and then extended, and the instruction that does two minima or maxima at once drops it.
 // A negation that is written as one is always hidden, which takes no instruction. The driver also finds some
-// by folding, as in the first iteration of a loop; those are hidden only on their way to such an operand.
+// by folding, as in the first iteration of a loop; those are hidden only where they may be such an operand.
 
 // hideNegations keeps a driver from seeing a negation.
 func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
 	f := &flow{kernel: k}
-	mayVanish := func(op *core.Op, arg int) bool { return mayBeIdentity(op, arg, folds) }
-	extended := f.trace(backward, argumentsOf(k, extendsNarrow), mayVanish)
-	nested := f.trace(backward, nestedExtremaArguments(k, f), mayVanish)
-	isExposed := func(v *core.Value) bool {
-		return extended.has(v) && h.apply(workaround.HideNegation) || nested.has(v) && h.apply(workaround.HideMinMax)
+	var negative, carriesZero traced
+	if argumentsOf(k, extendsNarrow) != nil {
+		negative = f.trace(forward, resultsOf(k, func(op *core.Op) bool { return givesNegativeTerm(op, folds) }), givesInteger)
+	}
+	nested := f.trace(backward, nestedExtremaArguments(k, f), func(op *core.Op, arg int) bool { return mayBeIdentity(op, arg, folds) })
+	if nested != nil {
+		carriesZero = f.trace(forward, resultsOf(k, func(op *core.Op) bool { return op.Code == core.Sub }), isLinear)
 	}
 	depths := loopDepthsOf(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
 			switch {
+			case negative.has(v) && extendsNarrow(op) && h.apply(workaround.HideNegation):
+				op.Args[i] = h.hide(b, v)
 			case !mayNegate(op, i, folds) || h.isZero(v):
 			case isNegation(op, i):
 				if h.apply(workaround.HideNegation) {
 					op.Args[i] = h.constant(v)
 				}
-			case !isExposed(op.Result()):
-			case op.Code != core.Sub || v.IsConst():
+			case !nested.has(op.Result()) || !h.apply(workaround.HideMinMax):
+			case op.Code != core.Sub:
 				op.Args[i] = h.hide(b, v)
-			// One instruction adds three terms. Beside a loop-invariant one, the zero even leaves the loop.
-			case depths.outside(v, op.Args[1]):
-				op.Args[0] = b.Binary(core.Add, v, h.zero(v.Type))
 			default:
-				return []*core.Value{b.Binary(core.Add, v, b.Binary(core.Sub, h.zero(v.Type), op.Args[1]))}, true
+				h.hideDifference(b, op, slices.ContainsFunc(op.Args, carriesZero.has), depths)
 			}
 		}
 		return nil, false
 	})
+}
+
+// hideDifference adds the opaque zero to a subtraction, which costs little since one instruction adds three terms. Beside
+// a loop-invariant one, the zero even leaves the loop. If it may cancel against another, the difference is hidden instead.
+func (h *hider) hideDifference(b *core.Builder, op *core.Op, mayCancel bool, depths loopDepths) {
+	x, y := op.Args[0], op.Args[1]
+	switch zero := h.zero(x.Type); {
+	case mayCancel:
+		op.Code, op.Args[0], op.Args[1] = core.Or, b.Binary(core.Sub, x, y), zero
+	case x.IsConst():
+		op.Args[0] = h.constant(x)
+	case depths.outside(x, y):
+		op.Args[0] = b.Binary(core.Add, x, zero)
+	default:
+		op.Code, op.Args[1] = core.Add, b.Binary(core.Sub, zero, y)
+	}
+}
+
+// givesNegativeTerm reports whether a driver could fold what is computed from an op's result to a negation.
+func givesNegativeTerm(op *core.Op, folds foldable) bool {
+	switch op.Code {
+	case core.Sub, core.Abs, core.SDiv:
+		return true
+	case core.Mul, core.Xor:
+		return slices.ContainsFunc(op.Args, func(v *core.Value) bool {
+			bits, isConst := v.Const()
+			return folds[v] || isConst && bits&(bits-1) != 0
+		})
+	}
+	return false
+}
+
+// isLinear reports whether a driver may take an op for a part of a sum.
+func isLinear(op *core.Op, _ int) bool {
+	return slices.Contains([]core.Code{core.Add, core.Sub, core.Mul, core.Shl, core.Xor, core.Trunc, core.ZExt, core.SExt}, op.Code)
 }
 
 // mayNegate reports whether a driver could find a value for an op's argument i that makes the op a negation.
