@@ -112,7 +112,11 @@ var (
 func legalizeCollectives(u *unit) error {
 	k := u.kernel
 	asked, matrices := k.SubgroupSize, collective.UsesMatrices(k)
-	err := collective.Legalize(k, u.collectiveTarget())
+	byShuffles := u.workarounds.Has(workaround.ShuffleReductions) && collective.ReducesIntegersDivergently(k)
+	if byShuffles {
+		u.applied |= workaround.Of(workaround.ShuffleReductions)
+	}
+	err := collective.Legalize(k, u.collectiveTarget(), byShuffles)
 	if err == nil && matrices && !collective.UsesMatrices(k) && u.target.Has(target.CooperativeMatrixKHR) && (asked == 0 || asked == k.SubgroupSize) {
 		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "the matrix ops of @%s are emulated, although %s has cooperative matrices", k.Name, u.target.Name).
 			Hint("those need its shapes and element types, whole subgroups, and addresses and leadDimensions that are provably multiples of 16 bytes"))

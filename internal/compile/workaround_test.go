@@ -85,6 +85,17 @@ func TestEachWorkaroundChangesItsKernels(t *testing.T) {
 	}
 }
 
+func TestOnlyDivergentIntegerReductionsBecomeShuffles(t *testing.T) {
+	const reduce = "%v = memref.load %a[%t] : memref<32xi32>\n%r = gpu.subgroup_reduce minui %v uniform : (i32) -> i32\nmemref.store %r, %a[%t] : memref<32xi32>\n"
+	const branch = "%s = gpu.subgroup_id : index\n%chosen = arith.cmpi eq, %s, %j : index\nscf.if %chosen {\n"
+	for body, instruction := range map[string]bool{reduce: true, branch + reduce + "}": false} {
+		opts := Options{Device: deviceOf(t, workaround.NVIDIA)}
+		text := disassemble(t, build(t, kernel("%a: memref<32xi32>, %j: index", body), opts))
+		assert.Equal(t, instruction, strings.Contains(text, "OpGroupNonUniformUMin"), body)
+		assert.Equal(t, !instruction, strings.Contains(text, "OpGroupNonUniformShuffleXor"), body)
+	}
+}
+
 func TestWorkaroundThatAssumesTooMuchIsAppliedWithAWarning(t *testing.T) {
 	source, opts := regression(t, "ordered-atomic-in-loop")
 	compile := func(driver *workaround.Driver, choice string) *Result {

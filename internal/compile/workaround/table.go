@@ -20,6 +20,7 @@ const (
 	HideClampBounds
 	HideHalfSelect
 	KeepHalfRounding
+	ShuffleReductions
 	RelaxAtomics
 	SubgroupMemoryBarrier
 	CarryLoopResults
@@ -185,6 +186,11 @@ var table = [numToggles]row{
 		remedy: "An `f16` that may come from a narrowing is hidden where it is widened.",
 		faults: []Fault{nvidia("Narrowing f32 to f16 and widening it again does nothing. Recent Mesa does the same.",
 			"narrow-and-widen", "matrix-narrow-and-widen")},
+	},
+	ShuffleReductions: {
+		name: "shuffle-reductions", auto: []*Driver{anyVulkan},
+		remedy: "In a kernel with a subgroup op that only some subgroups may reach, a whole subgroup of a known size reduces integers by shuffles.",
+		faults: []Fault{nvidia("There such a reduction can leave out lanes, as in the look-back of the library's `scan`. Float minima and maxima reduce integers too.")},
 	},
 	RelaxAtomics: {
 		name: "relax-atomics", auto: []*Driver{OldLavapipe},

@@ -25,10 +25,12 @@ const maxSize = 128
 // the size that the kernel is to see, or 0 for the target's own. On return it is
 // the hardware's size that the code relies on, or 0 if any will do.
 //
+// With byShuffles, a subgroup whose lanes are all active reduces integers without the instruction for it.
+//
 // It makes float arithmetic and memory accesses of any type, so it runs before the
 // passes that legalize those.
-func Legalize(k *core.Kernel, t *target.Target) error {
-	l := &legalizer{kernel: k, target: t}
+func Legalize(k *core.Kernel, t *target.Target, byShuffles bool) error {
+	l := &legalizer{kernel: k, target: t, byShuffles: byShuffles}
 	subgroups := contains(k.Body, isSubgroupOp)
 	if !subgroups && !contains(k.Body, func(op *core.Op) bool { return op.Code == core.WorkgroupReduce }) {
 		k.SubgroupSize = 0
@@ -71,6 +73,8 @@ type legalizer struct {
 	size, hardware int
 	// predicatesAll says that the whole workgroup has to reach every subgroup op together.
 	predicatesAll bool
+	// byShuffles is as Legalize takes it.
+	byShuffles bool
 	// scratch is the workgroup memory that holds values between two barriers.
 	scratch *core.Memory
 	// fenced holds the workgroup reductions that cannot run twice without another

@@ -28,7 +28,7 @@ func legalized(t *testing.T, d *target.Target, size int, build func(b *core.Buil
 	t.Helper()
 	k := &core.Kernel{Block: [3]int{256, 1, 1}, SubgroupSize: size}
 	build(core.NewBuilder(k), k.AddMemory(&core.Memory{}))
-	require.NoError(t, Legalize(k, d))
+	require.NoError(t, Legalize(k, d, false))
 	require.NoError(t, k.Verify())
 	counts := map[core.Code]int{}
 	k.Body.Walk(func(op *core.Op) { counts[op.Code]++ })

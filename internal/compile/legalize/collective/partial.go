@@ -34,8 +34,11 @@ func (l *legalizer) reduceActive(b *core.Builder, r reduction, v *core.Value, si
 		stride = 1
 	}
 	span := cmp.Or(size, l.size) * stride
-	if l.size == 0 || size == 1 || stride == 1 && span <= l.hardware && l.reduces(r, span == l.hardware) {
+	switch {
+	case l.size == 0 || size == 1 || stride == 1 && span < l.hardware && l.reduces(r, false):
 		return l.reduceCluster(b, r, v, size, stride)
+	case stride == 1 && span == l.hardware && l.reduces(r, true):
+		return hardwareReduce(b, r, v, 0)
 	}
 	cluster := func(self *core.Value) (members []*core.Value) {
 		first := b.BinaryInt(core.And, self, ^int64(span-stride))

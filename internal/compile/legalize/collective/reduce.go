@@ -27,6 +27,17 @@ func (l *legalizer) reduces(r reduction, whole bool) bool {
 	return t.Has(target.GroupNonUniformClustered)
 }
 
+// onIntegers reports whether the lanes exchange integers, as they do for a float minimum too.
+func (r reduction) onIntegers() bool { return r.region == nil && r.work.IsInt() }
+
+// ReducesIntegersDivergently reports whether a kernel reduces integers over lanes, and has
+// a subgroup op in control flow that is not provably uniform in the workgroup.
+func ReducesIntegersDivergently(k *core.Kernel) bool {
+	return contains(k.Body, func(op *core.Op) bool {
+		return (op.Code == core.SubgroupReduce || op.Code == core.WorkgroupReduce) && reductionOf(op).onIntegers()
+	}) && !subgroupOpsAreUniform(k, 0)
+}
+
 func hardwareReduce(b *core.Builder, r reduction, v *core.Value, cluster int) *core.Value {
 	args := []*core.Value{v, b.Int(core.I32, int64(cluster)), b.Int(core.I32, 1)}
 	return b.Append(&core.Op{Code: core.SubgroupReduce, Combine: r.code, Args: args}, v.Type).Result()
@@ -78,7 +89,7 @@ func (l *legalizer) reduceInHardware(b *core.Builder, r reduction, v *core.Value
 	switch {
 	case stride >= span:
 		return v, stride
-	case stride == 1 && whole && l.reduces(r, true):
+	case stride == 1 && whole && l.reduces(r, true) && (!l.byShuffles || !r.onIntegers() || !l.shuffles()):
 		return hardwareReduce(b, r, v, 0), span
 	case stride == 1 && !whole && l.reduces(r, false):
 		return hardwareReduce(b, r, v, span), span
