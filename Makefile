@@ -1,4 +1,4 @@
-# See docs/install.md and docs/development.md.
+# See docs/install.md and docs/guides/development.md.
 PREFIX  ?= /usr/local
 GO      ?= go
 VERSION ?= $(shell scripts/version.sh)

@@ -77,9 +77,9 @@ func (b *codeBlock) commands() (commands []string) {
 func TestDocumentedCommands(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
 	require.NoError(t, err)
-	readme, err := filepath.Glob(filepath.Join(testenv.Root(), "README.md"))
+	grouped, err := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*", "*.md"))
 	require.NoError(t, err)
-	for _, path := range append(pages, readme...) {
+	for _, path := range append(append(pages, grouped...), filepath.Join(testenv.Root(), "README.md")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			page, err := os.ReadFile(path)
@@ -160,12 +160,12 @@ func TestCodeBlocks(t *testing.T) {
 }
 
 func TestTheManualHasEveryFlag(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "cli.md"))
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "reference", "cli.md"))
 	require.NoError(t, err)
 	for _, cmd := range []*cobra.Command{newRunCommand(), newCompileCommand(), newDevicesCommand(), newKernelsCommand()} {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			short := f.Shorthand != "" && strings.Contains(string(manual), "`-"+f.Shorthand)
-			assert.True(t, f.Hidden || short || strings.Contains(string(manual), "`--"+f.Name), "docs/cli.md lacks --%s", f.Name)
+			assert.True(t, f.Hidden || short || strings.Contains(string(manual), "`--"+f.Name), "docs/reference/cli.md lacks --%s", f.Name)
 		})
 	}
 }

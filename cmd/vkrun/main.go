@@ -1,5 +1,5 @@
 // Command vkrun compiles GPU kernels written in MLIR to SPIR-V, runs them, checks
-// them against a CPU reference and times them. docs/cli.md is its manual.
+// them against a CPU reference and times them. docs/reference/cli.md is its manual.
 package main
 
 import (

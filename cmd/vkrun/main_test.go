@@ -124,7 +124,7 @@ func missing(ts *testscript.TestScript, what string) {
 	if os.Getenv("VKRUN_REQUIRE_TOOLS") != "" {
 		ts.Fatalf("%s is not installed, and VKRUN_REQUIRE_TOOLS is set", what)
 	}
-	ts.Value(scriptKey{}).(testscript.T).Skip(what + " is not installed; see docs/development.md")
+	ts.Value(scriptKey{}).(testscript.T).Skip(what + " is not installed; see docs/guides/development.md")
 }
 
 // scriptKey finds a script's own test among its values.

@@ -1,7 +1,7 @@
 // Package abi describes how a host launches a compiled kernel: where its
 // arguments go, what the device must have, and how to read its log.
 //
-// The JSON form is a stored format; docs/abi.md describes it.
+// The JSON form is a stored format; docs/reference/abi.md describes it.
 package abi
 
 import (

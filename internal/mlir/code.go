@@ -1,6 +1,6 @@
 package mlir
 
-// Code identifies an op. docs/ops.md lists each one's operands and attributes.
+// Code identifies an op. docs/reference/ops.md lists each one's operands and attributes.
 type Code uint16
 
 // The ops that vkrun takes, by dialect.

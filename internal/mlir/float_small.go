@@ -84,7 +84,7 @@ func decodeSmall(t *Type, bits uint64) float64 {
 	return value
 }
 
-// encodeSmall rounds to a small float, ties to even; see docs/precision.md for what is out of its range.
+// encodeSmall rounds to a small float, ties to even; see docs/reference/precision.md for what is out of its range.
 func encodeSmall(t *Type, value float64) uint64 {
 	if t == F8E8M0FNU {
 		return encodeScale(value)

@@ -231,5 +231,5 @@ func unknownOp(pos diag.Pos, name string) *diag.Diagnostic {
 	if near != "" {
 		return unknown.Hint("did you mean %q?", near)
 	}
-	return unknown.Hint("docs/ops.md lists the ops that vkrun takes")
+	return unknown.Hint("docs/reference/ops.md lists the ops that vkrun takes")
 }

@@ -108,7 +108,7 @@ func (p *parser) integerType(word string) *Type {
 	}
 	if word == "f80" || word == "f128" || len(word) > 3 && word[0] == 'f' && word[2] == 'E' {
 		panic(inputError(p.pos(), "type %s is not supported: the floats are those of MLIR 22 that have at most 64 bits", word).
-			Hint("docs/ops.md lists them"))
+			Hint("docs/reference/ops.md lists them"))
 	}
 	panic(suggest(p.mismatch("a type"), "", word, typeKeywords))
 }

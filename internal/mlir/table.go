@@ -9,7 +9,7 @@ import (
 //go:generate go test -run TestOpsDocIsCurrent -update
 
 // opDef is a row of the op table. One row drives the parser, the printer, the
-// verifier, the fuzzer and docs/ops.md. It holds no semantics.
+// verifier, the fuzzer and docs/reference/ops.md. It holds no semantics.
 type opDef struct {
 	code Code
 	name string
@@ -128,7 +128,7 @@ func (c Code) InKernel() bool { return !c.has(hostOnly) }
 // OnHost reports whether the op means anything in a host function.
 func (c Code) OnHost() bool { return !c.has(deviceOnly) }
 
-// Group returns the operands of that name in docs/ops.md, such as "indices".
+// Group returns the operands of that name in docs/reference/ops.md, such as "indices".
 // The op must have such a group.
 func (op *Op) Group(name string) []*Value {
 	def := op.Code.def()

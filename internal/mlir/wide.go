@@ -148,6 +148,6 @@ func takesWide(op *Op) bool {
 func (c *checker) checkWide() {
 	if t := c.WideType(); t != nil && !takesWide(c.Op) {
 		panic(c.errorf("on %s is not supported: it takes integers of at most 64 bits", t).
-			Hint("docs/ops.md lists what wider integers can do"))
+			Hint("docs/reference/ops.md lists what wider integers can do"))
 	}
 }

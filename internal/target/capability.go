@@ -273,5 +273,5 @@ func findCapability(name string) (Capability, bool) {
 // hideable lists, for a message, the capabilities that are most often hidden.
 func hideable() string {
 	return "Int8, Int16, Int64, Float16, Float64, StorageBuffer8BitAccess, StorageBuffer16BitAccess " +
-		"and the others that docs/targets.md lists"
+		"and the others that docs/reference/targets.md lists"
 }

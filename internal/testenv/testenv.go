@@ -66,7 +66,7 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("VKRUN_REQUIRE_TOOLS") != "" {
 		t.Fatalf("%s is not installed, and VKRUN_REQUIRE_TOOLS is set", what)
 	}
-	t.Skipf("%s is not installed; see docs/development.md", what)
+	t.Skipf("%s is not installed; see docs/guides/development.md", what)
 }
 
 // ValidateSPIRV fails the test unless spirv-val accepts the binary for a target

@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// page is docs/drivers.md, with a line {{NAME}} in place of each table.
+// page is docs/reference/drivers.md, with a line {{NAME}} in place of each table.
 //
 //go:embed drivers.md.in
 var page string
 
-// Markdown returns the text of docs/drivers.md.
+// Markdown returns the text of docs/reference/drivers.md.
 func Markdown() string {
 	return strings.NewReplacer(
 		"{{toggles}}\n", toggleTable(), "{{groups}}\n", groupTable(), "{{measures}}\n", measureTable(),

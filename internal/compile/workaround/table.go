@@ -36,7 +36,7 @@ const (
 	numToggles
 )
 
-// row describes a toggle. Its texts are Markdown, and go into docs/drivers.md.
+// row describes a toggle. Its texts are Markdown, and go into docs/reference/drivers.md.
 type row struct {
 	name string
 	// auto lists the targets for which the toggle is on by default.

@@ -34,7 +34,7 @@ func TestRowsAreComplete(t *testing.T) {
 }
 
 func TestDocsAreCurrent(t *testing.T) {
-	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "drivers.md"))
+	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "reference", "drivers.md"))
 	require.NoError(t, err)
 	assert.Equal(t, Markdown(), string(text), "run go generate ./internal/compile/workaround")
 }

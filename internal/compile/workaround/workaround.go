@@ -5,7 +5,7 @@
 // that the passes consult. The passes never ask which driver they compile for.
 package workaround
 
-//go:generate go run ./gendoc ../../../docs/drivers.md
+//go:generate go run ./gendoc ../../../docs/reference/drivers.md
 
 import (
 	"slices"

@@ -11,7 +11,7 @@
 // carries a bound on the error that a conforming device may have in it, and a
 // taint if it is undefined or if devices may disagree about it. Shadow memory
 // keeps the same for each element, and the accesses that the happens-before
-// race detector needs. docs/checking.md states the rules.
+// race detector needs. docs/reference/checking.md states the rules.
 //
 // The machine shares no code with the compiler, so that a mistake in one shows
 // up against the other.

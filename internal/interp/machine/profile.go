@@ -8,7 +8,7 @@ import (
 )
 
 // A profile counts what subgroups (warps) do. Its steps are emitted only if Options.Profile
-// asks for them, so no other run pays for it. docs/profile.md states the rules.
+// asks for them, so no other run pays for it. docs/guides/profile.md states the rules.
 
 // MemoryModel is what a profile assumes of a device's memory. Both are powers of two.
 type MemoryModel struct{ SectorBytes, Banks int }

@@ -6,7 +6,7 @@ import (
 	"github.com/vkrun/vkrun/internal/value"
 )
 
-// Atomics, fences and barriers. docs/spirv.md states the memory model.
+// Atomics, fences and barriers. docs/reference/spirv.md states the memory model.
 
 var integerAtomics = map[spv.Op]*machine.IntOp{
 	spv.OpAtomicIAdd: machine.AddI, spv.OpAtomicISub: machine.AddI, spv.OpAtomicIIncrement: machine.AddI, spv.OpAtomicIDecrement: machine.AddI,

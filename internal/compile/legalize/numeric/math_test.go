@@ -206,7 +206,7 @@ func operands(t core.Type, binary bool, n int) [][2]float64 {
 	return list
 }
 
-// bound is the table of docs/precision.md. The f64 figures include Go's own error.
+// bound is the table of docs/reference/precision.md. The f64 figures include Go's own error.
 func bound(code core.Code, t core.Type, x float64) float64 {
 	switch code {
 	case core.FAdd, core.FSub, core.FMul, core.FRem, core.Minimum, core.Maximum, core.MinNum, core.MaxNum, core.CopySign,

@@ -14,7 +14,7 @@
 //   - [SplitInt64] holds 64-bit integers in pairs of words.
 //
 // Memory legalization belongs ahead of the integer passes. The error of
-// each float op is stated in docs/precision.md.
+// each float op is stated in docs/reference/precision.md.
 package numeric
 
 //go:generate go run ./gentables

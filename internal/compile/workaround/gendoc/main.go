@@ -1,4 +1,4 @@
-// Gendoc writes docs/drivers.md from the table of workarounds, to the path that it is given.
+// Gendoc writes docs/reference/drivers.md from the table of workarounds, to the path that it is given.
 package main
 
 import (
