@@ -19,6 +19,7 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/chart"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/load"
@@ -286,11 +287,11 @@ func (c *benchCommand) sources(files []string) (sources []load.Source, err error
 
 // timeAll returns the results and the exit status that the failures among them call for.
 func (c *benchCommand) timeAll(groups [][]bench.Subject, isLibrary bool) (results *bench.Report, status int, err error) {
-	session := engine.NewSession()
+	session, release := openSession(c.Context())
 	b := bench.New(session, c.Options)
 	defer func() {
 		b.Close()
-		err = errors.Join(err, session.Close())
+		err = errors.Join(err, release())
 	}()
 	progress := newProgress("timing", "files")
 	defer progress.clear()
@@ -326,6 +327,7 @@ func (c *benchCommand) timeAll(groups [][]bench.Subject, isLibrary bool) (result
 func (c *benchCommand) outcome(checked *bench.Checked, isOnly, isLibrary bool) (status int, problems string, _ error) {
 	run := checked.Run
 	kept := run.KeepCompiled()
+	serve.From(c.Context()).Explain(run)
 	switch {
 	case run.Status == verdict.Inconclusive: // the report's status covers it
 	case run.Status == verdict.Error && (c.Context().Err() != nil || isOnly || bench.LacksDevice(run)):

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
@@ -108,8 +109,8 @@ func (c *compileCommand) run(name string, given spec.Spec) error {
 	if err := c.checkOutput(); err != nil {
 		return err
 	}
-	session := engine.NewSession()
-	defer func() { _ = session.Close() }()
+	session, release := openSession(c.Context())
+	defer func() { _ = release() }()
 	if !c.split {
 		if err := c.compile(session, src, given, ""); err != nil {
 			return err
@@ -145,6 +146,9 @@ func (c *compileCommand) note(notes ...*diag.Diagnostic) {
 
 // finish writes the outputs, and reports the parts that have none.
 func (c *compileCommand) finish(failures []*diag.Diagnostic) error {
+	for _, out := range c.outputs {
+		serve.From(c.Context()).ReturnFile(out.data)
+	}
 	if err := c.write(); err != nil {
 		failures = append(failures, diag.From(err, diag.Input))
 	} else {
@@ -227,7 +231,7 @@ func (c *compileCommand) write() error {
 	isFolder := err == nil && info.IsDir() || strings.HasSuffix(c.output, "/")
 	toStdout := c.output == "" || c.output == "-"
 	switch several := len(c.outputs) > 1; {
-	case len(c.outputs) == 0 || c.output == os.DevNull:
+	case len(c.outputs) == 0 || c.output == os.DevNull || toStdout && serve.From(c.Context()) != nil:
 		return nil
 	case c.emit == "spirv" && toStdout && (c.asJSON || isTerminal(os.Stdout)):
 		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and cannot be printed as text").Hint("add -o kernel.spv, or --emit asm to read it")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/shell"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
@@ -73,6 +74,7 @@ The exit status is 0 if B refines A, 1 if not, 2 for bad input, and 4 if that ca
 		}
 		r := engine.NewSession().Run(cmd.Context(), request) // which opens no device
 		before, after, err := saveStages(r, *out)
+		serve.From(cmd.Context()).Explain(r)
 		if *asJSON {
 			run := report.JSON(r)
 			run.Before, run.After = before, after

@@ -57,6 +57,7 @@ func newRootCommand(args ...string) *cobra.Command {
 		newKernelsCommand(),
 		newVersionCommand(),
 		newManCommand(),
+		newServeCommand(),
 	)
 	return root
 }

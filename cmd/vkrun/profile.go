@@ -10,6 +10,7 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/profile"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/load"
@@ -137,11 +138,12 @@ func (c *profileCommand) run(args []string) error {
 
 // count returns the profile, or else reports why the run has none.
 func (c *profileCommand) count(request engine.Request) (*profile.Report, error) {
-	session := engine.NewSession()
+	session, release := openSession(c.Context())
 	request.Small = c.quick
 	counts, run := profile.Run(c.Context(), session, request, c.model, request.Spec.Device)
 	run.KeepCompiled()
-	run.FailAfterwards(session.Close())
+	run.FailAfterwards(release())
+	serve.From(c.Context()).Explain(run)
 	stderr := c.ErrOrStderr()
 	if !c.asJSON {
 		printFindings(stderr, run)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/spec"
@@ -83,12 +84,15 @@ func run(cmd *cobra.Command, request engine.Request, asJSON bool) error {
 	if !asJSON {
 		request.Stdout, request.Stderr, request.Progress = programOutput, programErrors, progress.update
 	}
-	session := engine.NewSession()
+	session, release := openSession(cmd.Context())
 	r := session.Run(cmd.Context(), request)
 	progress.clear()
 	_ = programOutput.Flush() // stdout keeps the error
 	r.KeepCompiled()
-	r.FailAfterwards(session.Close())
+	r.FailAfterwards(release())
+	call := serve.From(cmd.Context())
+	call.Explain(r)
+	call.ReturnValues(r)
 	if asJSON {
 		_ = report.WriteJSON(stdout, report.JSON(r))
 	} else {

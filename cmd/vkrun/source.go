@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/amber"
+	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/shell"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
@@ -44,6 +45,9 @@ func readSource(cmd *cobra.Command, name string) (load.Source, error) {
 }
 
 func readSourceUntil(ctx context.Context, cmd *cobra.Command, name string) (load.Source, error) {
+	if data, ok := serve.From(ctx).Source(name); ok {
+		return load.Bytes(name, data)
+	}
 	if amber.IsScript(name) {
 		return load.Source{}, diag.Errorf(diag.Pos{}, diag.Input, "%s is a script of Amber's, which only vkrun test runs", name).
 			Hint("run: vkrun test %s", shell.Line(shell.Path(name)))

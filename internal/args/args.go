@@ -44,6 +44,9 @@ type Argument struct {
 	length int64
 	// isResult is set if the function returns it. It then has no recipe.
 	isResult bool
+	// supplied is nil unless its flag stands for a value in memory. The first of some that share a buffer lists them in aliases.
+	supplied *Supplied
+	aliases  List
 }
 
 // List is all the arguments, in order.
@@ -128,7 +131,7 @@ func (list List) give(ctx context.Context, e *entry.Entry, flags []spec.Assignme
 			}
 		}
 	}
-	return nil
+	return list.findAliases(e)
 }
 
 func (arg *Argument) take(a spec.Assignment) error {
@@ -177,13 +180,16 @@ func (arg *Argument) parse(ctx context.Context, e *entry.Entry, t *value.Type, t
 	param, given := arg.Param, spec.Assignment{Arg: arg.Label, Value: arg.Given}
 	switch {
 	case arg.flag != nil:
-		given = *arg.flag
+		given, arg.supplied = *arg.flag, suppliedFor(ctx, *arg.flag)
 	case param.NeedsValue && param.Means != "":
 		return diag.Errorf(param.Pos, diag.Input, "%s needs %s", arg.Name, param.Means).Hint("add --arg %s=64", given.Arg)
 	case param.NeedsValue:
 		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a value", arg.Name, t).Hint("add --arg %s=VALUE", given.Arg)
 	}
-	where := input.Context{Dir: given.Dir, Seed: arg.seed, AnyShape: arg.Member != nil}
+	if err := arg.checkSupplied(); err != nil {
+		return err
+	}
+	where := input.Context{Dir: given.Dir, Array: arg.supplied.array(), Seed: arg.seed, AnyShape: arg.Member != nil}
 	if t.Kind == value.KindPointer {
 		where.Pointee = e.Pointee(arg.position)
 	}

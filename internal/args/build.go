@@ -34,6 +34,9 @@ func (list List) Build(ctx context.Context, cache *Cache) (values []value.Value,
 		}
 	}
 	list.placeMembers()
+	if err := list.joinAliases(); err != nil {
+		return nil, err
+	}
 	for _, arg := range list {
 		values = append(values, arg.Value)
 	}

@@ -44,7 +44,9 @@ func (arg *Argument) expect(ctx context.Context, a spec.Assignment, renews bool)
 
 // parse reads the flag's values as a type.
 func (e *Expectation) parse(ctx context.Context, t *value.Type) (err error) {
-	e.recipe, err = input.ParseContext(ctx, t, e.given.Value, input.Context{Dir: e.given.Dir, Seed: e.arg.seed, MayBeWider: true, AnyShape: e.arg.Member != nil})
+	e.recipe, err = input.ParseContext(ctx, t, e.given.Value, input.Context{
+		Dir: e.given.Dir, Array: suppliedFor(ctx, e.given).array(), Seed: e.arg.seed, MayBeWider: true, AnyShape: e.arg.Member != nil,
+	})
 	if e.renews && filepath.Ext(e.Path) == ".npy" {
 		if _, missing := os.Lstat(e.Path); errors.Is(missing, fs.ErrNotExist) || errors.Is(err, input.ErrMisfit) {
 			e.recipe, err = nil, nil

@@ -54,6 +54,7 @@ func inputsFor(later, original *entry.Entry, given []value.Value) ([]value.Value
 		return nil, misfit(later, original, "%s has %d arguments, and the original %d", later, len(later.Params), len(given))
 	}
 	inputs := make([]value.Value, len(given))
+	copies := map[*value.Buffer]*value.Buffer{} // arguments that alias go on doing so
 	for i, param := range later.Params[:len(given)] {
 		inputs[i] = value.Value{Type: param.Type, Bits: given[i].Bits}
 		if !fits(param.Type, given[i]) {
@@ -63,10 +64,13 @@ func inputsFor(later, original *entry.Entry, given []value.Value) ([]value.Value
 			continue
 		}
 		view := *given[i].View
-		if err := memlimit.Reserve("a copy of "+param.Name, int64(len(view.Buffer.Data))); err != nil {
-			return nil, err
+		if copies[view.Buffer] == nil {
+			if err := memlimit.Reserve("a copy of "+param.Name, int64(len(view.Buffer.Data))); err != nil {
+				return nil, err
+			}
+			copies[view.Buffer] = &value.Buffer{Name: param.Name, Data: bytes.Clone(view.Buffer.Data)}
 		}
-		view.Buffer = &value.Buffer{Name: param.Name, Data: bytes.Clone(view.Buffer.Data)}
+		view.Buffer = copies[view.Buffer]
 		if inputs[i].View = &view; param.Type.Elem != nil {
 			view.Elem = param.Type.Elem
 		}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -96,10 +98,10 @@ func (r *Report) IsHost() bool { return r.Entry != nil && r.Entry.Host }
 // Values returns the arguments, and then the results.
 func (r *Report) Values() args.List { return slices.Concat(r.Args, r.Results) }
 
-// KeepCompiled saves the IR of --lower, and the input and the output of --compiler, if the run has failed.
-// It adds notes that say where, and returns them.
+// KeepCompiled saves the IR of --lower, and the input and the output of --compiler, if the run has failed
+// and was not interrupted. It adds notes that say where, and returns them.
 func (r *Report) KeepCompiled() (notes []*diag.Diagnostic) {
-	if r.compiler == nil || r.Succeeded() {
+	if r.compiler == nil || r.Succeeded() || r.Err != nil && errors.Is(r.Err, context.Canceled) {
 		return nil
 	}
 	var module *mlir.Op

@@ -59,9 +59,10 @@ func ReadRegular(ctx context.Context, path string, limit int64) ([]byte, error) 
 	return data, nil
 }
 
-func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Context, path string) (*Spec, error) {
-	if c.Dir != "" && !filepath.IsAbs(path) {
-		path = filepath.Join(c.Dir, path)
+// readArray returns an array that the caller may change.
+func readArray(ctx context.Context, c Context, path string) (*npy.Array, error) {
+	if c.Array != nil {
+		return c.Array.Clone()
 	}
 	contents, err := ReadRegular(ctx, path, MaxBytes)
 	if err != nil {
@@ -70,6 +71,17 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 	file, err := npy.Decode(ctx, contents)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return file, nil
+}
+
+func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Context, path string) (*Spec, error) {
+	if c.Dir != "" && !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, path)
+	}
+	file, err := readArray(ctx, c, path)
+	if err != nil {
+		return nil, err
 	}
 	has := fmt.Sprintf("%s holds %s of shape %s", path, npy.TypeName(file.DType), npy.FormatShape(file.Shape))
 	if t.Kind == value.KindPointer && (elem == nil || sizes == nil && !npy.Accepts(elem, file.DType)) {

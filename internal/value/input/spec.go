@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/value"
+	"github.com/vkrun/vkrun/internal/value/npy"
 )
 
 // MaxBytes is the size of the largest buffer.
@@ -44,6 +45,8 @@ type Context struct {
 	Dir     string      // that a relative path starts from
 	Seed    uint64      // for random values; see SeedFor
 	Pointee *value.Type // the element type of a pointer, or nil if unknown
+	// Array, unless nil, is what the file of the value holds. It is copied.
+	Array *npy.Array
 	// MayBeWider takes a file of wider floats than the type has. The Spec then has the file's type, and must be dense.
 	MayBeWider bool
 	// AnyShape takes a file of any shape that has the right number of elements. Only the type's first size may be dynamic.
@@ -227,6 +230,11 @@ func (s *Spec) BuildContext(ctx context.Context, name string) (value.Value, erro
 		}
 	}
 	return value.Value{Type: s.Type, View: &view}, nil
+}
+
+// IsDense reports whether the elements fill the buffer in row-major order.
+func (s *Spec) IsDense() bool {
+	return s.isDense(value.Count(s.view.Sizes) * int64(s.view.Elem.Size()))
 }
 
 func (s *Spec) isDense(bytes int64) bool {

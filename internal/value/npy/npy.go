@@ -28,6 +28,18 @@ type Array struct {
 	Data  []byte
 }
 
+// Clone returns a copy of an array from another program, as Decode would give it from a file.
+func (a *Array) Clone() (*Array, error) {
+	dtype, err := parseDType(a.DType)
+	if err == nil {
+		err = memlimit.Reserve("copying an array", int64(len(a.Data)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Array{DType: dtype.String(), Shape: a.Shape, Data: slices.Clone(a.Data)}, nil
+}
+
 // Decode reads a file of version 1, 2 or 3, in either byte order and either
 // index order. The result may share, and Decode may change, the file's bytes.
 func Decode(ctx context.Context, file []byte) (*Array, error) {

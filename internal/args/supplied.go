@@ -1,0 +1,133 @@
+package args
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/entry"
+	"github.com/vkrun/vkrun/internal/memlimit"
+	"github.com/vkrun/vkrun/internal/spec"
+	"github.com/vkrun/vkrun/internal/value"
+	"github.com/vkrun/vkrun/internal/value/npy"
+)
+
+// Supplied is a value that a calling program holds in memory, and that an --arg or --expect stands for.
+type Supplied struct {
+	// Array takes the place of the flag's file, and is never changed. If it is nil, the flag's text is one number.
+	Array *npy.Array
+	// Arrays with the same Group, unless it is 0, overlap in the caller's memory. Each starts Offset bytes into it.
+	Group  int
+	Offset int64
+}
+
+type suppliedKey struct{}
+
+// WithSupplied returns a context in which some flags stand for values in memory.
+// The key of an array is the flag's VALUE, and that of a number its whole N=VALUE.
+func WithSupplied(ctx context.Context, byFlag map[string]*Supplied) context.Context {
+	return context.WithValue(ctx, suppliedKey{}, byFlag)
+}
+
+// suppliedFor returns nil for an ordinary flag.
+func suppliedFor(ctx context.Context, a spec.Assignment) *Supplied {
+	byFlag, _ := ctx.Value(suppliedKey{}).(map[string]*Supplied)
+	if a.InFile() {
+		return nil
+	}
+	return cmp.Or(byFlag[a.Value], byFlag[a.String()])
+}
+
+func (s *Supplied) array() *npy.Array {
+	if s == nil {
+		return nil
+	}
+	return s.Array
+}
+
+// checkSupplied refuses a number for an array, which a flag would take as a fill.
+func (arg *Argument) checkSupplied() error {
+	isArray := arg.Type.IsBuffer() && (arg.Member == nil || len(arg.Type.Shape) > 0)
+	if arg.supplied != nil && arg.supplied.Array == nil && isArray {
+		return diag.Errorf(arg.Pos, diag.Input, "%s of type %s needs an array, and is given the number %s", arg.Name, arg.Type, arg.Given)
+	}
+	return nil
+}
+
+// isMemory reports whether the argument is a buffer that the program shares with its caller. A tensor is a value.
+func (arg *Argument) isMemory(e *entry.Entry) bool {
+	return arg.Type.IsBuffer() && (e.Op() == nil || !e.Op().Params()[arg.position].Type.IsTensor())
+}
+
+// findAliases marks the arguments that have to share a buffer: those that overlap, if one of them may be written.
+func (list List) findAliases(e *entry.Entry) error {
+	groups := map[int]List{}
+	for _, arg := range list {
+		if s := arg.supplied; s != nil && s.Group != 0 && arg.isMemory(e) {
+			groups[s.Group] = append(groups[s.Group], arg)
+		}
+	}
+	if len(groups) == 0 {
+		return nil
+	}
+	writes := e.Writes()
+	for _, arg := range list {
+		if arg.supplied == nil {
+			continue
+		}
+		group := groups[arg.supplied.Group]
+		if len(group) < 2 || group[0] != arg || !slices.ContainsFunc(group, func(a *Argument) bool { return writes[a.position] }) {
+			continue
+		}
+		for _, other := range group[1:] {
+			sameLayout := arg.Type.String() == other.Type.String() && arg.supplied.Offset == other.supplied.Offset && slices.Equal(arg.recipe.Shape(), other.recipe.Shape())
+			dense := arg.recipe.IsDense() && other.recipe.IsDense()
+			if e.Op() == nil || arg.Scalar() != other.Scalar() || !sameLayout && !dense {
+				return diag.Errorf(other.Pos, diag.Input, "%s and %s overlap and one is written, which takes MLIR memrefs of one element type and layout", arg.Name, other.Name).
+					Hint("pass a copy of the one that is only read")
+			}
+		}
+		arg.aliases = group
+	}
+	return nil
+}
+
+// joinAliases moves the values of arguments that overlap into one buffer.
+func (list List) joinAliases() error {
+	for _, first := range list {
+		if first.aliases == nil {
+			continue
+		}
+		var size int64
+		for _, arg := range first.aliases {
+			size = max(size, arg.supplied.Offset+arg.recipe.Bytes)
+		}
+		if err := memlimit.Reserve("the arguments that overlap", size); err != nil {
+			return err
+		}
+		shared := &value.Buffer{Name: first.Name, Data: make([]byte, size)}
+		for _, arg := range first.aliases {
+			view := *arg.Value.View
+			copy(shared.Data[arg.supplied.Offset:], view.Buffer.Data)
+			view.Buffer, view.ByteShift = shared, arg.supplied.Offset
+			arg.Value.View = &view
+		}
+	}
+	return nil
+}
+
+// Changed returns the new contents of each supplied array that the run has changed.
+func (list List) Changed(e *entry.Entry) map[*Supplied][]byte {
+	changed := map[*Supplied][]byte{}
+	writes := e.Writes()
+	for i, arg := range list {
+		if array := arg.supplied.array(); array != nil && arg.isMemory(e) && writes[i] {
+			if data := value.Gather(arg.Value.View); !bytes.Equal(data, array.Data) {
+				changed[arg.supplied] = data
+			}
+		}
+	}
+	return changed
+}
