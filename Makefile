@@ -4,8 +4,11 @@ GO      ?= go
 VERSION ?= $(shell scripts/version.sh)
 BUILD    = CGO_ENABLED=1 $(GO) build -ldflags '-X main.version=$(VERSION)'
 export GO
+DIST    ?= dist
+# With no paths in what it builds, Go's cache serves every target and every checkout.
+export GOFLAGS += -trimpath
 
-.PHONY: build headless viewer run test lint install uninstall dist clean
+.PHONY: build headless viewer run test lint install uninstall dist wheel clean
 .NOTPARALLEL:
 
 # Builds bin/vkrun, and bin/vkrun-view if the X headers are installed.
@@ -36,7 +39,7 @@ test:
 
 lint:
 	@scripts/setup.sh lint
-	@scripts/tools.sh lint
+	@scripts/tools.sh lint python
 	scripts/lint.sh
 
 install: build
@@ -46,9 +49,13 @@ uninstall:
 	scripts/install.sh --remove "$(DESTDIR)$(PREFIX)"
 
 # Writes a tarball and a Debian package into dist.
-dist: BUILD += -trimpath
 dist: headless viewer
-	scripts/dist.sh "$(VERSION)"
+	scripts/dist.sh "$(VERSION)" "$(DIST)"
+
+# Writes the Python package, with the program in it, into dist.
+wheel: headless
+	@scripts/setup.sh wheel
+	scripts/wheel.py "$(VERSION)" "$(DIST)"
 
 clean:
 	rm -rf bin dist

@@ -1,29 +1,21 @@
 #!/bin/sh
-# Packs the programs in bin into dist: a tarball and, where dpkg-deb is, a Debian package.
-# Usage: dist.sh VERSION
+# Packs the programs in bin into a folder: a tarball and, where dpkg-deb is, a Debian package.
+# Usage: dist.sh VERSION FOLDER
 set -eu
 cd "$(dirname "$0")/.."
 version=$1
+dist=$2
 go=${GO:-go}
 umask 022
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p dist
-
-# The licences of the modules that are linked in travel with the programs.
-licences() {
-	"$go" list -deps -tags window -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/vkrun | sort -u |
-		while read -r module folder; do
-			printf '\n==== %s ====\n\n' "$module"
-			find "$folder" -maxdepth 2 -type f \( -iname 'licen[sc]e*' -o -iname 'copying*' \) -exec cat {} +
-		done
-}
+mkdir -p "$dist"
 
 name=vkrun-$version-$("$go" env GOOS)-$("$go" env GOARCH)
 scripts/install.sh "$work/$name" >/dev/null
-licences >"$work/$name/share/doc/vkrun/THIRD-PARTY"
-tar -C "$work" -czf "dist/$name.tar.gz" "$name"
-echo "wrote dist/$name.tar.gz"
+scripts/licences.sh -tags window >"$work/$name/share/doc/vkrun/THIRD-PARTY"
+tar -C "$work" -czf "$dist/$name.tar.gz" "$name"
+echo "wrote $dist/$name.tar.gz"
 
 if ! command -v dpkg-deb >/dev/null 2>&1; then
 	echo "dpkg-deb is not installed, so there is no Debian package"
@@ -52,5 +44,5 @@ Description: run, check and time GPU kernels written in MLIR
  vkrun compiles an MLIR kernel to SPIR-V, runs it through Vulkan or OpenCL,
  checks the result against a reference on the CPU, and times it.
 CONTROL
-dpkg-deb --root-owner-group -Zgzip --build "$package" "dist/vkrun_${version}_$architecture.deb" >/dev/null
-echo "wrote dist/vkrun_${version}_$architecture.deb"
+dpkg-deb --root-owner-group -Zgzip --build "$package" "$dist/vkrun_${version}_$architecture.deb" >/dev/null
+echo "wrote $dist/vkrun_${version}_$architecture.deb"

@@ -21,8 +21,10 @@ check env CGO_ENABLED=0 go build ./compiler ./internal/interp/...
 mapfile -t python < <(git ls-files '*.py')
 if ((${#python[@]} > 0)); then
 	check ruff check --no-cache "${python[@]}"
+	# The package is held to NumPy's own types.
+	check mypy --cache-dir .tools/mypy-cache --strict --python-executable .tools/python/bin/python python
 	# Folder by folder, since scripts in different folders may share a name.
-	for folder in $(dirname "${python[@]}" | sort -u); do
+	for folder in $(dirname "${python[@]}" | sort -u | grep -vE '^python(/|$)'); do
 		check mypy --cache-dir .tools/mypy-cache --strict --ignore-missing-imports --scripts-are-modules "$folder"/*.py
 	done
 fi

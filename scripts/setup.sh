@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a task lacks with the system's package manager, saying what it does.
-# Usage: setup.sh [--check] build|run|viewer|test|lint|ci|cross...
+# Usage: setup.sh [--check] build|run|viewer|test|lint|wheel|ci|cross...
 # With --check it installs nothing, and fails if anything is missing.
 set -eu
 
@@ -114,6 +114,7 @@ for task; do
 	viewer) needs="$needs window-headers" ;;
 	test) needs="$needs loader driver validation spirv-val glslangValidator mlir hip" ;;
 	lint) needs="$needs window-headers shellcheck" ;;
+	wheel) needs="$needs python3" ;;
 	ci) needs="$needs opencl display python3" ;;
 	cross) needs="$needs cross python3" ;;
 	*) say "unknown task $task" && exit 2 ;;

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs tools that are newer than the system's from conda-forge into .tools, and SwiftShader from Debian.
-# Usage: tools.sh [--if-possible] spirv|glslang|lint|lavapipe|pocl|swiftshader...
+# Usage: tools.sh [--if-possible] spirv|glslang|lint|python|lavapipe|pocl|swiftshader...
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -46,6 +46,7 @@ for name; do
 	spirv) packages='spirv-tools=2026.2' programs='spirv-val spirv-dis spirv-as' ;;
 	glslang) packages='glslang=16.6.0' programs='glslang glslangValidator' ;;
 	lint) packages='golangci-lint=2.12.2 ruff=0.16.9 mypy=2.3.0' programs='golangci-lint ruff mypy' ;;
+	python) packages='python=3.11 numpy=2.4.6 pytest pip' ;;
 	lavapipe) packages='mesa-lavapipe=26.2.3 vulkan-validation-layers=1.4.341.0' ;;
 	pocl) packages='pocl=7.1' ;;
 	*) say "unknown tool $name" && exit 2 ;;

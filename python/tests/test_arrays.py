@@ -1,0 +1,181 @@
+"""Arrays and scalars, on their way to a kernel and back."""
+
+from typing import Any
+
+import numpy as np
+import pytest
+import vkrun
+from numpy.lib.stride_tricks import as_strided
+from numpy.testing import assert_array_equal
+
+from kernels import ADD, fill, floats, kernel
+
+COPY_2D = kernel(
+    "%a: memref<2x3xf32>, %b: memref<2x3xf32>",
+    """%j = gpu.block_id y
+    %x = memref.load %a[%i, %j] : memref<2x3xf32>
+    memref.store %x, %b[%i, %j] : memref<2x3xf32>""",
+)
+TWO_STORES = kernel(
+    "%a: memref<?xf32>, %b: memref<?xf32>, %seen: memref<?xf32>",
+    """%one = arith.constant 1.0 : f32
+    %before = memref.load %b[%i] : memref<?xf32>
+    %next = arith.addf %before, %one : f32
+    memref.store %next, %a[%i] : memref<?xf32>
+    %after = memref.load %b[%i] : memref<?xf32>
+    memref.store %after, %seen[%i] : memref<?xf32>""",
+)
+LAYOUTS: dict[str, Any] = {
+    "dense": lambda: floats(6).reshape(2, 3),
+    "transposed": lambda: floats(6).reshape(3, 2).T,
+    "negative": lambda: floats(24).reshape(4, 6)[::-2, ::-2],
+    "swapped": lambda: floats(6).reshape(2, 3).astype(">f4"),
+    "unaligned": lambda: np.frombuffer(bytearray(b"\0" + floats(6).tobytes()), np.float32, offset=1).reshape(2, 3),
+    "interleaved": lambda: as_strided(floats(8), (2, 3), (12, 8)),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_is_read_and_written(layout: str) -> None:
+    array, dense = LAYOUTS[layout](), np.zeros((2, 3), np.float32)
+    vkrun.run(COPY_2D, array, dense, grid=(2, 3))
+    assert_array_equal(dense, array)
+    vkrun.run(COPY_2D, dense + 10, array, grid=[2, 3])
+    assert_array_equal(array, dense + 10)
+
+
+def test_the_gaps_of_a_view_are_left_alone() -> None:
+    both = floats(8)
+    vkrun.run(ADD, both[::2], both[::2], both[1::2], grid=4)
+    assert both.tolist() == [0, 0, 2, 4, 4, 8, 6, 12]
+
+
+def test_inputs_may_be_read_only_and_overlap() -> None:
+    out, a = floats(4), floats(4)
+    vkrun.run(ADD, np.broadcast_to(np.float32(5), 4), a, out, grid=4)
+    assert out.tolist() == [5, 6, 7, 8]
+    vkrun.run(ADD, a, a[::-1], out, grid=4)
+    assert out.tolist() == [3, 3, 3, 3]
+
+
+def test_an_array_may_be_empty() -> None:
+    size = kernel(
+        "%a: memref<?x3xf32>, %n: memref<index>",
+        "%size = memref.dim %a, %i : memref<?x3xf32>\nmemref.store %size, %n[] : memref<index>",
+    )
+    n = np.array(7)
+    vkrun.run(size, np.zeros((0, 3), np.float32), n, grid=1)
+    assert n == 0
+    with pytest.raises(vkrun.Fault):
+        vkrun.run(fill("f32"), 1, floats(0), grid=1)
+
+
+def test_a_large_array_goes_both_ways() -> None:
+    out = floats(1 << 20)
+    vkrun.run(fill("f32"), -1, out, grid=2)
+    assert_array_equal(out, np.concatenate([[-1, -1], floats(1 << 20)[2:]]))
+
+
+@pytest.mark.parametrize("step", [1, -2])
+@pytest.mark.parametrize("check", ["auto", "off"])
+def test_the_same_array_twice_is_one_buffer(step: int, check: str) -> None:
+    a, seen = floats(4 * abs(step))[::step], floats(4)
+    want = a + 1
+    vkrun.run(TWO_STORES, a, a, seen, grid=4, check=check)
+    assert_array_equal(a, want)
+    assert_array_equal(seen, want)
+
+
+def test_arrays_that_overlap_do_so_for_the_kernel() -> None:
+    a = floats(8)
+    with pytest.raises(vkrun.Fault, match="race"):
+        vkrun.run(ADD, a[:-1], a[:-1], a[1:], grid=7)
+    vkrun.run(ADD, a[1:], a[1:], a[4:], grid=3)
+    assert a.tolist() == [0, 1, 2, 3, 2, 4, 6, 7]
+
+
+def test_what_cannot_be_written_back_changes_nothing() -> None:
+    a, b = floats(4), floats(4)
+    read_only = floats(4)
+    read_only.flags.writeable = False
+    for seen, why in (read_only, "read-only"), (as_strided(floats(1), (4,), (0,)), "each other"), (b[::-1], "strides"):
+        with pytest.raises(vkrun.Error, match=f"argument 2 is written.*{why}"):
+            vkrun.run(TWO_STORES.replace("store %after", "store %next"), a, b, seen, grid=4)
+        assert a.tolist() == b.tolist() == [0, 1, 2, 3]
+
+
+def test_overlapping_arrays_of_two_layouts_are_refused() -> None:
+    spread = "memref<4xf32, strided<[2]>>"
+    source = kernel(f"%a: {spread}, %b: memref<4xf32>", f"memref.copy %a, %b : {spread} to memref<4xf32>")
+    a = floats(4)
+    with pytest.raises(vkrun.Error, match="overlap and one is written"):
+        vkrun.run(source, a, a, grid=1)
+
+
+@pytest.mark.parametrize(
+    ("element", "value", "dtype"),
+    [
+        ("f32", 0.1, np.float32),
+        ("f32", 3, np.float32),
+        ("f32", float("-inf"), np.float32),
+        ("f16", np.float16(0.1), np.float16),
+        ("f64", 0.1, np.float64),
+        ("i1", True, np.bool_),
+        ("i1", np.True_, np.bool_),
+        ("i8", -128, np.int8),
+        ("i32", np.uint32(2**32 - 1), np.uint32),
+        ("i64", -(2**63), np.int64),
+        ("complex<f32>", 1 - 2j, np.complex64),
+    ],
+)
+def test_scalars(element: str, value: Any, dtype: Any) -> None:
+    out = np.zeros(1, dtype)
+    vkrun.run(fill(element), value, out, grid=1)
+    assert out[0] == dtype(value)
+
+
+@pytest.mark.parametrize(
+    ("value", "out", "message"),
+    [
+        (1, np.zeros(1, np.int64), "holds int64"),
+        (1, np.zeros(1, np.float32), "holds float32"),
+        (1, np.zeros((1, 1), np.int32), "does not fit"),
+        (1, np.zeros(1, "U1"), "not numbers"),
+        (1, np.zeros(1, object), "not numbers"),
+        (1, [0], "is a list"),
+        (1, 0, "needs an array"),
+        (2.0, np.zeros(1, np.int32), "not an integer"),
+        (2**32, np.zeros(1, np.int32), "does not fit"),
+        (np.int64(1), np.zeros(1, np.int32), "holds int64"),
+        (np.ones(1, np.int32), np.zeros(1, np.int32), "does not fit"),
+    ],
+)
+def test_nothing_is_converted(value: Any, out: Any, message: str) -> None:
+    with pytest.raises(vkrun.Error, match=message):
+        vkrun.run(fill("i32"), value, out, grid=1)
+
+
+class Tensor:
+    """Another library's array."""
+
+    def __init__(self, array: Any, versioned: bool) -> None:
+        self.array, self.versioned = array, versioned
+
+    def __dlpack__(self, stream: None = None, **newer: Any) -> Any:
+        if newer and not self.versioned:
+            raise TypeError("this is DLPack before 1.0")
+        return self.array.__dlpack__(**newer)
+
+    def __dlpack_device__(self) -> Any:
+        return self.array.__dlpack_device__()
+
+
+@pytest.mark.parametrize("versioned", [True, False])
+def test_dlpack(versioned: bool) -> None:
+    out = floats(4)
+    vkrun.run(fill("f32"), 9, Tensor(out[::2], versioned), grid=2)
+    assert out.tolist() == [9, 1, 9, 3]
+    out.flags.writeable = False
+    with pytest.raises(vkrun.Error, match="read-?only|writeable"):
+        vkrun.run(fill("f32"), 5, Tensor(out, versioned), grid=2)
+    assert out.tolist() == [9, 1, 9, 3]
