@@ -7,17 +7,21 @@ package compiler
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
+	"github.com/vkrun/vkrun/diagnostic"
 	"github.com/vkrun/vkrun/internal/compile"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/goapi"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
-// Options says what to compile and how. The zero value works. Lines of the
-// form "// vkrun:" in the source are comments to this package.
+// Options says what to compile and how. The zero value works. Where a field is zero, the
+// source's "// vkrun:" lines supply Defines, Block, IndexBits and SubgroupSize; they also give the
+// size of dynamic workgroup memory. They choose neither the target nor the level of optimization.
 type Options struct {
 	// Filename names the source in messages.
 	Filename string
@@ -52,24 +56,32 @@ type Binary struct {
 	ABI []byte
 	// Notes are remarks and warnings for people to read.
 	Notes []string
+
+	// Layout is the ABI as a value.
+	Layout ABI
+	// Warnings are the Notes as values.
+	Warnings []*diagnostic.Diagnostic
+	// Grid is the number of workgroups that the source's "// vkrun:" lines ask for, or zero. The binary takes any.
+	Grid [3]int
 }
 
-// Compile compiles one gpu.module of an MLIR source. The text of an error in
-// the source starts with "file:line:column: error:".
+// Compile compiles one gpu.module of an MLIR source. An error in the source wraps
+// a [diagnostic.Diagnostic], and its text starts with "file:line:column: error:".
 func Compile(ctx context.Context, src string, opts Options) (*Binary, error) {
-	internal := compile.Options{Without: opts.Without, Block: opts.Block, IndexBits: opts.IndexBits, SubgroupSize: opts.SubgroupSize}
-	if opts.Block != [3]int{} {
-		for axis, size := range opts.Block {
-			internal.Block[axis] = cmp.Or(size, 1)
-		}
+	binary, err := build(ctx, src, opts)
+	return binary, goapi.Compiler.Error(err, nil)
+}
+
+func build(ctx context.Context, src string, opts Options) (*Binary, error) {
+	text, err := load.Bytes(cmp.Or(opts.Filename, "input.mlir"), []byte(src))
+	if err != nil {
+		return nil, err
 	}
-	var err error
-	if opts.Target != "" {
-		if internal.Target, err = target.Named(opts.Target); err != nil {
-			return nil, err
-		}
+	program, err := load.Resolve(text, spec.Spec{Defines: spec.DefinesOf(opts.Defines)}, false)
+	if err != nil {
+		return nil, err
 	}
-	module, err := parse(ctx, cmp.Or(opts.Filename, "input.mlir"), src, opts.Defines)
+	module, err := program.Parse(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,30 +89,49 @@ func Compile(ctx context.Context, src string, opts Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := compile.Module(ctx, gpuModule, internal)
+	lines := program.Spec
+	if lines.Kernel != "" && len(module.Kernels()) > 1 { // the launch is that of one kernel among several
+		lines.Grid, lines.Block = spec.Dims{}, spec.Dims{}
+	}
+	options, err := opts.over(lines)
 	if err != nil {
 		return nil, err
 	}
-	binary := &Binary{SPIRV: result.Words}
-	for _, d := range result.Diagnostics {
+	result, err := compile.Module(ctx, gpuModule, options)
+	if err != nil {
+		return nil, err
+	}
+	binary := &Binary{SPIRV: result.Words, Warnings: goapi.Compiler.Diagnostics(result.Diagnostics...)}
+	if options.Block == lines.Block.Ints() { // the grid is meant for no other
+		binary.Grid = lines.Grid.Ints()
+	}
+	for _, d := range binary.Warnings {
 		binary.Notes = append(binary.Notes, d.Error())
 	}
 	if binary.ABI, err = result.ABI.JSON(); err != nil {
 		return nil, err
 	}
+	if err := json.Unmarshal(binary.ABI, &binary.Layout); err != nil {
+		return nil, err
+	}
 	return binary, nil
 }
 
-func parse(ctx context.Context, filename, src string, values map[string]string) (*mlir.Module, error) {
-	text, err := load.Bytes(filename, []byte(src))
-	if err != nil {
-		return nil, err
+// over returns the compiler's options, with defaults from the source's lines.
+func (o Options) over(lines spec.Spec) (options compile.Options, err error) {
+	options = compile.Options{
+		Without: o.Without, Block: lines.Block.Ints(), ExpectedGrid: lines.Grid, DynamicSharedBytes: lines.SharedMemory.Value,
+		IndexBits: cmp.Or(o.IndexBits, lines.IndexBits), SubgroupSize: cmp.Or(o.SubgroupSize, lines.SubgroupSize),
 	}
-	program, err := load.Expand(text, spec.Spec{Defines: spec.DefinesOf(values)}, false)
-	if err != nil {
-		return nil, err
+	if o.Block != [3]int{} {
+		for axis, size := range o.Block {
+			options.Block[axis] = cmp.Or(size, 1)
+		}
 	}
-	return program.Parse(ctx)
+	if o.Target != "" {
+		options.Target, err = target.Named(o.Target)
+	}
+	return options, err
 }
 
 func choose(modules []*mlir.Op, name string) (*mlir.Op, error) {

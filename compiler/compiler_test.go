@@ -2,6 +2,8 @@ package compiler_test
 
 import (
 	"context"
+	"encoding/json"
+	"io/fs"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"github.com/vkrun/vkrun/compiler"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/testenv"
+	"github.com/vkrun/vkrun/kernels"
 )
 
 func TestOptionsReachTheBinary(t *testing.T) {
@@ -33,7 +36,8 @@ func TestUnknownBlockGivesANote(t *testing.T) {
 	binary, err := compiler.Compile(t.Context(), scale, compiler.Options{})
 	require.NoError(t, err)
 	require.Len(t, binary.Notes, 1)
-	assert.Contains(t, binary.Notes[0], "1x1x1")
+	assert.Contains(t, binary.Notes[0], "1x1x1; set it with Options.Block")
+	assert.Equal(t, binary.Notes[0], binary.Warnings[0].Error())
 }
 
 func TestErrors(t *testing.T) {
@@ -77,5 +81,41 @@ func TestConcurrentCallsAgree(t *testing.T) {
 	group.Wait()
 	for _, binary := range binaries[1:] {
 		assert.Equal(t, binaries[0], binary)
+	}
+}
+
+func TestLibraryCompilesAsItIs(t *testing.T) {
+	names, err := fs.Glob(kernels.FS, "*.mlir")
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		source, err := fs.ReadFile(kernels.FS, name)
+		require.NoError(t, err)
+		binary, err := compiler.Compile(t.Context(), string(source), compiler.Options{Filename: name})
+		if assert.NoError(t, err, name) {
+			assert.NotEqual(t, [3]int{1, 1, 1}, binary.Layout.Kernels[0].Block, name)
+		}
+	}
+}
+
+func TestLayoutIsTheWholeABI(t *testing.T) {
+	const source = `// vkrun: --shared-memory 64 --subgroup-size 8 --block 8
+	gpu.module @m {
+	  memref.global @count : memref<1xi32> = dense<5>
+	  gpu.func @k(%x: memref<?xi32>, %many: vector<64xi32>) kernel {
+	    %i = gpu.lane_id
+	    %g = memref.get_global @count : memref<1xi32>
+	    %shared = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+	    %byte = memref.load %shared[%i] : memref<?xi8, #gpu.address_space<workgroup>>
+	    %v = vector.reduction <add>, %many : vector<64xi32> into i32
+	    memref.store %v, %g[%i] : memref<1xi32>
+	    gpu.printf "%d", %byte : i8
+	    gpu.return } }`
+	for _, target := range []string{"vulkan1.3", "opencl"} {
+		binary, err := compiler.Compile(t.Context(), source, compiler.Options{Target: target})
+		require.NoError(t, err)
+		again, err := json.Marshal(binary.Layout)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(binary.ABI), string(again))
 	}
 }

@@ -2,11 +2,12 @@ package compiler_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"io/fs"
 	"log"
 
 	"github.com/vkrun/vkrun/compiler"
+	"github.com/vkrun/vkrun/kernels"
 )
 
 const scale = `
@@ -28,18 +29,7 @@ func ExampleCompile() {
 	fmt.Printf("magic number %#08x\n", binary.SPIRV[0])
 
 	// The ABI says what goes into the push constants.
-	var abi struct {
-		Kernels []struct {
-			Fields []struct {
-				Kind        string
-				Arg, Offset int
-			}
-		}
-	}
-	if err := json.Unmarshal(binary.ABI, &abi); err != nil {
-		log.Fatal(err)
-	}
-	for _, field := range abi.Kernels[0].Fields {
+	for _, field := range binary.Layout.Kernels[0].Fields {
 		fmt.Printf("byte %d: %s of argument %d\n", field.Offset, field.Kind, field.Arg)
 	}
 	// Output:
@@ -58,4 +48,19 @@ func ExampleCompile_missingCapability() {
 	_, err := compiler.Compile(context.Background(), source, compiler.Options{Filename: "raise.mlir", Without: []string{"Int64Atomics"}})
 	fmt.Printf("%.13s\n", err)
 	// Output: raise.mlir:3:
+}
+
+// A library kernel has its sizes and its launch in "// vkrun:" lines.
+func ExampleCompile_library() {
+	source, err := fs.ReadFile(kernels.FS, "saxpy.mlir")
+	if err != nil {
+		log.Fatal(err)
+	}
+	binary, err := compiler.Compile(context.Background(), string(source), compiler.Options{Defines: map[string]string{"N": "4096"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	kernel := binary.Layout.Kernels[0]
+	fmt.Println(binary.Grid, kernel.Block, kernel.Arguments[2].Buffer.Access, len(binary.Warnings))
+	// Output: [4 1 1] [256 1 1] read_write 0
 }

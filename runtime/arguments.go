@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/vkrun/vkrun/internal/exec/bind"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/mlirvalue"
 	"github.com/vkrun/vkrun/internal/value"
@@ -27,27 +25,24 @@ func Shaped(data any, sizes ...int) any { return shaped{data, slices.Clone(sizes
 
 // hostMemory turns the arguments of one run into the engine's values.
 type hostMemory struct {
-	device *Device
-	// fetch says that buffers are brought to the host, where the reference can see them.
-	fetch bool
-
-	buffers  map[*Buffer]*value.Buffer
-	resident map[*value.Buffer]bind.Resident
-	slices   []*value.View
+	device  *Device
+	buffers []bufferArgument
+	slices  []*value.View
+	fetched []*region
 }
 
-func (m *hostMemory) values(ctx context.Context, kernel *mlir.Op, args []any) ([]value.Value, error) {
+// values leaves the views of Buffers without memory, until bind or fetch is called.
+func (m *hostMemory) values(kernel *mlir.Op, args []any) ([]value.Value, error) {
 	params := kernel.Params()
 	if len(args) != len(params) {
 		return nil, fmt.Errorf("@%s takes %d arguments, and got %d", kernel.SymName(), len(params), len(args))
 	}
-	m.buffers, m.resident = map[*Buffer]*value.Buffer{}, map[*value.Buffer]bind.Resident{}
 	values := make([]value.Value, len(args))
 	for i, param := range params {
 		var err error
 		if mlirvalue.Type(param.Type).IsBuffer() {
 			values[i].Type = mlirvalue.Type(param.Type)
-			values[i].View, err = m.view(ctx, param, args[i])
+			values[i].View, err = m.view(param, args[i])
 		} else {
 			values[i], err = scalars(mlirvalue.Type(param.Type), args[i])
 		}
@@ -92,7 +87,7 @@ func scalars(t *value.Type, arg any) (value.Value, error) {
 	return spec.Build(""), nil
 }
 
-func (m *hostMemory) view(ctx context.Context, param *mlir.Value, arg any) (*value.View, error) {
+func (m *hostMemory) view(param *mlir.Value, arg any) (*value.View, error) {
 	var sizes []int64
 	if s, ok := arg.(shaped); ok {
 		arg, sizes = s.data, []int64{}
@@ -102,10 +97,13 @@ func (m *hostMemory) view(ctx context.Context, param *mlir.Value, arg any) (*val
 	}
 	data, kind, isSlice := bytesOf(arg)
 	memory, size := &value.Buffer{Name: "%" + param.Name, Data: data}, int64(len(data))
-	if b, _ := arg.(*Buffer); b != nil {
-		var err error
-		if memory, err = m.memoryOf(ctx, b, memory.Name); err != nil {
-			return nil, err
+	b, _ := arg.(*Buffer)
+	if b != nil && b.allocation != nil {
+		switch {
+		case b.isClosed():
+			return nil, errClosed
+		case b.device != m.device:
+			return nil, errors.New("the buffer belongs to another device")
 		}
 		kind, size = b.kind, b.size
 	} else if !isSlice {
@@ -123,6 +121,8 @@ func (m *hostMemory) view(ctx context.Context, param *mlir.Value, arg any) (*val
 	}
 	if view.Buffer = memory; isSlice {
 		m.slices = append(m.slices, view)
+	} else {
+		m.buffers = append(m.buffers, bufferArgument{b, param.Index, view})
 	}
 	return view, nil
 }
@@ -155,41 +155,6 @@ func stores(kind reflect.Kind, elem *value.Type) bool {
 		return scalar.Bits < 32 && kind == map[int]reflect.Kind{1: reflect.Uint8, 2: reflect.Uint16, 4: reflect.Uint32}[scalar.Size()]
 	}
 	return have.IsInt() && have != value.I1 && scalar.Bits != 1 && sizeOf(kind) == scalar.Size()
-}
-
-func (m *hostMemory) memoryOf(ctx context.Context, b *Buffer, name string) (*value.Buffer, error) {
-	switch {
-	case b.closed.Load():
-		return nil, errClosed
-	case b.device != m.device:
-		return nil, errors.New("the buffer belongs to another device")
-	case m.buffers[b] != nil:
-		return m.buffers[b], nil
-	}
-	memory := &value.Buffer{Name: name, Data: b.host}
-	m.buffers[b] = memory
-	switch {
-	case b.memory == nil:
-	case m.fetch:
-		memory.Data = make([]byte, b.size)
-		return memory, b.read(ctx, memory.Data)
-	default:
-		m.resident[memory] = bind.Resident{Buffer: b.memory, Bytes: b.size}
-	}
-	return memory, nil
-}
-
-// writeBack returns the buffers that were fetched to the device.
-func (m *hostMemory) writeBack(ctx context.Context) error {
-	for b, memory := range m.buffers {
-		if !m.fetch || b.memory == nil {
-			continue
-		}
-		if err := b.write(ctx, memory.Data); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // joinOverlapping makes the views of slices that overlap share one buffer.

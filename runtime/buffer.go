@@ -10,12 +10,19 @@ import (
 	"github.com/vkrun/vkrun/internal/device"
 )
 
-// Buffer is an array that stays in device memory between runs.
+// Buffer is an array that stays in device memory between runs, or a slice of one.
 type Buffer struct {
+	*allocation
+	offset, size int64 // in bytes
+	isSlice      bool
+	closed       atomic.Bool
+}
+
+// allocation is the memory that a Buffer shares with its slices.
+type allocation struct {
 	device *Device
 	kind   reflect.Kind
-	size   int64 // in bytes
-	closed atomic.Bool
+	freed  atomic.Bool
 
 	memory device.Buffer // nil for the reference, which has host instead
 	host   []byte
@@ -28,7 +35,7 @@ func (d *Device) NewBuffer(ctx context.Context, slice any) (*Buffer, error) {
 	if !ok {
 		return nil, fmt.Errorf("a buffer is made from a slice of numbers or bools, not from %T", slice)
 	}
-	b := &Buffer{device: d, kind: kind, size: int64(len(data))}
+	b := &Buffer{allocation: &allocation{device: d, kind: kind}, size: int64(len(data))}
 	err := d.use(ctx, func() (err error) {
 		if d.memory == nil {
 			b.host = make([]byte, b.size)
@@ -44,23 +51,39 @@ func (d *Device) NewBuffer(ctx context.Context, slice any) (*Buffer, error) {
 	return b, nil
 }
 
+// Slice returns the elements from one index up to but without another, which share their memory with b.
+// A kernel whose accesses are in bounds leaves the elements beside a slice alone.
+func (b *Buffer) Slice(from, to int) (*Buffer, error) {
+	size := int64(sizeOf(b.kind))
+	switch {
+	case b.isClosed():
+		return nil, errClosed
+	case from < 0 || to < from || int64(to) > b.size/size:
+		return nil, fmt.Errorf("the slice [%d:%d] is outside a buffer of %d elements", from, to, b.size/size)
+	}
+	return &Buffer{allocation: b.allocation, offset: b.offset + int64(from)*size, size: int64(to-from) * size, isSlice: true}, nil
+}
+
 // Read copies the buffer into a slice of its element type and length.
 func (b *Buffer) Read(ctx context.Context, slice any) error { return b.transfer(ctx, slice, b.read) }
 
 // Write copies a slice of the buffer's element type and length into it.
 func (b *Buffer) Write(ctx context.Context, slice any) error { return b.transfer(ctx, slice, b.write) }
 
-// Close frees the buffer. Closing it twice, or after its device, is harmless.
+// Close frees the buffer with all its slices. Closing a slice ends the use of that slice alone.
+// Closing a buffer twice, or after its device, is harmless.
 func (b *Buffer) Close() {
-	if !b.closed.Swap(true) && b.memory != nil {
+	if b.closed.Store(true); !b.isSlice && !b.freed.Swap(true) && b.memory != nil {
 		b.memory.Close()
 	}
 }
 
+func (b *Buffer) isClosed() bool { return b.closed.Load() || b.freed.Load() }
+
 func (b *Buffer) transfer(ctx context.Context, slice any, move func(context.Context, []byte) error) error {
 	data, kind, ok := bytesOf(slice)
 	switch {
-	case b.closed.Load():
+	case b.isClosed():
 		return errClosed
 	case !ok || kind != b.kind:
 		return fmt.Errorf("the buffer holds %s, and got %T", b.kind, slice)
@@ -73,19 +96,19 @@ func (b *Buffer) transfer(ctx context.Context, slice any, move func(context.Cont
 
 func (b *Buffer) read(ctx context.Context, data []byte) error {
 	if b.memory == nil {
-		copy(data, b.host)
+		copy(data, b.host[b.offset:])
 		return nil
 	}
-	_, err := b.device.memory.Run(ctx, device.Download{From: b.memory, Data: data})
+	_, err := b.device.memory.Run(ctx, device.Download{From: b.memory, Offset: b.offset, Data: data})
 	return err
 }
 
 func (b *Buffer) write(ctx context.Context, data []byte) error {
 	if b.memory == nil {
-		copy(b.host, data)
+		copy(b.host[b.offset:], data)
 		return nil
 	}
-	_, err := b.device.memory.Run(ctx, device.Upload{To: b.memory, Data: data})
+	_, err := b.device.memory.Run(ctx, device.Upload{To: b.memory, Offset: b.offset, Data: data})
 	return err
 }
 

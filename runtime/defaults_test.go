@@ -45,8 +45,7 @@ func TestIndexDoesNotWrap(t *testing.T) {
 	})
 }
 
-func TestLongLoopIsRightOrAnError(t *testing.T) {
-	kernel := load(t, open(t, ""), `gpu.module @m { gpu.func @k(%n: i32, %out: memref<i32>) kernel {
+const longLoop = `gpu.module @m { gpu.func @k(%n: i32, %out: memref<i32>) kernel {
 	  %zero = arith.constant 0 : i32
 	  %one = arith.constant 1 : i32
 	  %sum = scf.for %i = %zero to %n step %one iter_args(%s = %zero) -> i32 : i32 {
@@ -54,7 +53,10 @@ func TestLongLoopIsRightOrAnError(t *testing.T) {
 	    scf.yield %next : i32
 	  }
 	  memref.store %sum, %out[] : memref<i32>
-	  gpu.return } }`)
+	  gpu.return } }`
+
+func TestLongLoopIsRightOrAnError(t *testing.T) {
+	kernel := load(t, open(t, ""), longLoop)
 	for _, check := range []bool{false, true} {
 		for _, n := range []uint32{90_000, 60_000} {
 			out := []uint32{0}

@@ -1,22 +1,19 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"strings"
-	"time"
+	"slices"
 
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/spec"
-	"github.com/vkrun/vkrun/internal/verdict"
 )
 
-// Kernel is a kernel that can be run on a device.
+// Kernel is a kernel, or a host program that launches some, that can be run on a device.
 type Kernel struct {
 	device *Device
 	kernel *engine.Kernel
-	// lock is a mutex whose wait a context can end.
-	lock chan struct{}
+	lock   mutex
 }
 
 // Launch says how to run a kernel.
@@ -24,24 +21,12 @@ type Launch struct {
 	// Grid is the number of workgroups along x, y and z, and Block the number of
 	// invocations in each. A size of zero counts as one; if all three are zero,
 	// the source decides. Where the source has no grid either, a Block alone
-	// launches one workgroup, and neither is an error.
+	// launches one workgroup, and neither is an error. A host program takes neither.
 	Grid, Block [3]int
 	// Check first runs the kernel in the reference, which looks for faults, and then
 	// compares the device's results with it. A large launch is checked on a sample
 	// of its workgroups; Result.Checked gives the share.
 	Check bool
-}
-
-// Result describes a run.
-type Result struct {
-	// Time is how long the kernel ran, on the device's clock.
-	Time time.Duration
-	// Output is what gpu.printf and failed assertions printed.
-	Output string
-	// OutputCut says that lines are missing from Output, because the kernel printed more than 32 MiB.
-	OutputCut bool
-	// Checked is the share of the workgroups that the reference ran, from 0 to 1.
-	Checked float64
 }
 
 // Run launches the kernel with one value for each of its arguments, and returns
@@ -53,37 +38,43 @@ type Result struct {
 // A slice's element type is that of the memref's scalars: bool for i1, int64 or
 // int for index, and uint16, holding the bits, for f16 and bf16. Integers may be
 // signed or unsigned. A vector argument takes a slice of its elements.
+//
+// A host program runs on the interpreter, and its launches on the device. Buffers stay
+// there if it does nothing with them but pass them to launches.
 func (k *Kernel) Run(ctx context.Context, launch Launch, args ...any) (result Result, err error) {
-	select {
-	case k.lock <- struct{}{}:
-		defer func() { <-k.lock }()
-	case <-ctx.Done():
-		return result, ctx.Err()
-	}
-	err = k.device.use(ctx, func() error {
-		call := engine.Call{Grid: dims(launch.Grid), Block: dims(launch.Block), Check: spec.CheckOff}
-		if launch.Check {
-			call.Check = spec.CheckAuto
-		}
-		memory := &hostMemory{device: k.device, fetch: launch.Check}
-		if call.Args, err = memory.values(ctx, k.kernel.Op, args); err != nil {
+	err = k.use(ctx, func() error {
+		call, memory, err := k.call(launch, args)
+		if err != nil {
 			return err
 		}
-		call.Resident = memory.resident
+		onHost := func(arg bufferArgument) bool { return launch.Check || k.kernel.HostUses(arg.position) }
+		if k.device.memory == nil || !slices.ContainsFunc(memory.buffers, onHost) {
+			call.Resident = memory.bind()
+		} else if err := memory.fetch(ctx); err != nil {
+			return err
+		}
 		report := k.kernel.Launch(ctx, call)
-		result = Result{Time: report.Total.Device, Output: report.Stdout}
-		if report.Err != nil {
-			return report.Err
+		if result = resultOf(report); report.Err == nil {
+			err = memory.writeBack(ctx)
 		}
-		for _, l := range report.Launches {
-			result.Checked, result.OutputCut = float64(l.Checked)/float64(max(l.Workgroups, 1)), l.LogCut
-		}
-		if err := memory.writeBack(ctx); err != nil {
-			return err
-		}
-		return errorOf(report)
+		return cmp.Or(err, errorOf(report))
 	})
 	return result, err
+}
+
+// use runs work alone, while the device is open.
+func (k *Kernel) use(ctx context.Context, work func() error) error {
+	return k.lock.hold(ctx, func() error { return k.device.use(ctx, work) })
+}
+
+func (k *Kernel) call(launch Launch, args []any) (call engine.Call, memory *hostMemory, err error) {
+	call = engine.Call{Grid: dims(launch.Grid), Block: dims(launch.Block), Check: spec.CheckOff}
+	if launch.Check {
+		call.Check = spec.CheckAuto
+	}
+	memory = &hostMemory{device: k.device}
+	call.Args, err = memory.values(k.kernel.Op, args)
+	return call, memory, err
 }
 
 func dims(sizes [3]int) (d spec.Dims) {
@@ -96,36 +87,4 @@ func dims(sizes [3]int) (d spec.Dims) {
 		}
 	}
 	return d
-}
-
-func errorOf(r *engine.Report) error {
-	var lines []string
-	switch r.Status {
-	case verdict.Fault:
-		for _, finding := range r.Findings {
-			lines = append(lines, finding.Error())
-		}
-		return &failure{strings.Join(lines, "\n"), ErrFault}
-	case verdict.Inconclusive:
-		for _, reason := range r.Undecided {
-			lines = append(lines, reason.Error())
-		}
-		if !r.Succeeded() {
-			return &failure{strings.Join(lines, "\n"), ErrInconclusive}
-		}
-	case verdict.Mismatch:
-		lines = append(lines, ErrMismatch.Error())
-		for _, b := range r.Launches[0].Buffers {
-			if b.Mismatches > 0 {
-				first := b.Differences[0]
-				lines = append(lines, fmt.Sprintf("%d of %d elements of %s, the first at %s: expected %s, got %s",
-					b.Mismatches, b.Elements, b.Name, first.Where, first.Want, first.Got))
-			}
-		}
-		for _, note := range r.Notes {
-			lines = append(lines, note.Error())
-		}
-		return &failure{strings.Join(lines, "\n"), ErrMismatch}
-	}
-	return nil
 }

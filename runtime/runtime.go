@@ -2,7 +2,8 @@
 //
 // [Open] a device, [Device.Load] a kernel from its source, and [Kernel.Run] it on
 // slices, which are copied to the device and back, or on a [Buffer], which stays
-// there. A launch can be checked against vkrun's CPU reference. The package
+// there. A [Batch] runs many launches in one submission.
+// A launch can be checked against vkrun's CPU reference. The package
 // needs cgo; to compile without a device, use package compiler.
 //
 // # Concurrency
@@ -21,8 +22,8 @@ import (
 	"sync"
 
 	"github.com/vkrun/vkrun/internal/device"
-	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/goapi"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/spec"
 )
@@ -104,34 +105,29 @@ func (d *Device) use(ctx context.Context, work func() error) error {
 
 // public keeps vkrun's own error types out of the API.
 func public(err error) error {
-	d, ok := errors.AsType[*diag.Diagnostic](err)
-	if !ok {
+	if _, isPublic := errors.AsType[*Error](err); isPublic {
 		return err
 	}
-	e := &failure{text: d.Error()}
-	for _, cause := range []error{context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(d, cause) {
-			e.cause = cause
-		}
-	}
-	if e.cause == nil && d.Kind == diag.Device {
-		e.cause = ErrDevice
-	}
-	return e
+	return goapi.Runtime.Error(err, ErrDevice)
 }
 
-// failure is an error with its own text, that stands for one of the package's.
-type failure struct {
-	text  string
-	cause error
+// mutex is a lock whose wait a context can end.
+type mutex chan struct{}
+
+func newMutex() mutex { return make(mutex, 1) }
+
+func (m mutex) hold(ctx context.Context, work func() error) error {
+	select {
+	case m <- struct{}{}:
+		defer func() { <-m }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
-func (f *failure) Error() string { return f.text }
-func (f *failure) Unwrap() error { return f.cause }
-
-// LoadOptions says which kernel to load. The zero value works for a source with
-// one kernel. The source's "// vkrun:" lines supply defaults for -D, --grid,
-// --block and the compiler's flags, as they do on the command line.
+// LoadOptions says what to load. The zero value takes a source's only kernel, or if there are several or
+// none, its host function @main. The source's "// vkrun:" lines supply defaults, as they do on the command line.
 type LoadOptions struct {
 	// Filename names the source in messages.
 	Filename string
@@ -139,17 +135,29 @@ type LoadOptions struct {
 	Kernel string
 	// Defines has the value of each ${NAME} in the source.
 	Defines map[string]string
+	// Entry names a host function to load instead of a kernel.
+	Entry string
+	// IndexBits, unless zero, is the width of the index type in kernels: 32 or 64.
+	IndexBits int
+	// SubgroupSize, unless zero, is the subgroup size that kernels see.
+	SubgroupSize int
 }
 
-// Load parses and verifies a kernel. It is compiled when it is first run, for
+// Load parses and verifies a kernel or a host program. It is compiled when it is first run, for
 // that launch, and again when a launch needs other code.
 func (d *Device) Load(ctx context.Context, mlirText string, options LoadOptions) (*Kernel, error) {
 	src, err := load.Bytes(cmp.Or(options.Filename, "input.mlir"), []byte(mlirText))
 	if err != nil {
-		return nil, err
+		return nil, public(err)
 	}
-	given := spec.Spec{Device: spec.Some(d.selector), Compiler: spec.OwnCompiler, Kernel: spec.Symbol(options.Kernel), Defines: spec.DefinesOf(options.Defines)}
-	k := &Kernel{device: d, lock: make(chan struct{}, 1)}
+	if options.Kernel != "" && options.Entry != "" {
+		return nil, errors.New("LoadOptions has both a Kernel and an Entry: leave one out")
+	}
+	given := spec.Spec{
+		Device: spec.Some(d.selector), Compiler: spec.OwnCompiler, Kernel: spec.Symbol(options.Kernel), Entry: spec.Symbol(options.Entry),
+		Defines: spec.DefinesOf(options.Defines), IndexBits: options.IndexBits, SubgroupSize: options.SubgroupSize,
+	}
+	k := &Kernel{device: d, lock: newMutex()}
 	err = d.use(ctx, func() (err error) {
 		k.kernel, err = d.session.Load(ctx, src, given)
 		return err

@@ -10,12 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vkrun/vkrun/internal/testenv"
 	"github.com/vkrun/vkrun/internal/testenv/testdevice"
 	"github.com/vkrun/vkrun/kernels"
 	"github.com/vkrun/vkrun/runtime"
 )
 
 func TestMain(m *testing.M) {
+	testenv.UsePoCL()
 	testdevice.ValidateEverywhere()
 	os.Exit(m.Run())
 }

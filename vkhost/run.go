@@ -20,7 +20,7 @@ type Timing struct {
 	Wall time.Duration
 }
 
-// Run does the steps in order, each seeing all that the earlier ones wrote, and
+// Run does the steps in order, each seeing all that the earlier ones wrote (but see [Dispatch.Concurrent]), and
 // returns when they have ended. It checks them all before it starts any. They
 // make one submission, or several when they transfer more than 64 MiB.
 //
@@ -252,7 +252,11 @@ func (s Dispatch) record(r *recorder) error {
 			vk.CmdPushConstants(r.commands, p.layout, vk.ShaderStageFlags(vk.ShaderStageComputeBit),
 				0, uint32(len(push)), unsafe.Pointer(&push[0]))
 		}
-		r.beforeAction()
+		if s.Concurrent && base == [3]uint32{} {
+			r.openSpan()
+		} else {
+			r.beforeAction()
+		}
 		vk.CmdDispatch(r.commands, size[0], size[1], size[2])
 	}
 	return nil

@@ -48,6 +48,9 @@ type Dispatch struct {
 	Bindings []Binding // one for each of the pipeline's slots, in their order
 	Push     []byte    // push constants; zeros make up the pipeline's PushSize
 	Grid     [3]uint32
+	// Concurrent leaves out the barrier before it, so it may overlap the earlier steps back to the
+	// last one that has a barrier. Neither it nor they may write memory that the other uses.
+	Concurrent bool
 }
 
 // Binding is the part of a buffer that a shader sees. Offset is a multiple of

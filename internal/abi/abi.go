@@ -118,7 +118,7 @@ const (
 	Size   FieldKind = "size"   // dimension Index of argument Arg
 	Stride FieldKind = "stride" // dimension Index of argument Arg
 	Offset FieldKind = "offset" // of argument Arg, as its layout has it
-	// Base is where the data of argument Arg starts in its binding, in scalars.
+	// Base is where the data of argument Arg starts in its binding, in scalars, or for a pointer in bytes.
 	Base FieldKind = "base"
 	// BaseWorkgroup is the id, along axis Index, of the first workgroup of this
 	// part of a split dispatch. The three are 32-bit push constants in a row.

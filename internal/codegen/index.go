@@ -118,7 +118,7 @@ func paramValue(launch *exec.Launch, p *core.Param) int64 {
 	case core.Offset:
 		return arg.View.Offset
 	case core.Base:
-		return bind.Base(arg.View)
+		return bind.Base(arg)
 	}
 	return p.Type.Signed(arg.Bits[p.Dim])
 }

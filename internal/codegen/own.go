@@ -84,7 +84,7 @@ func (v variant) exactly(l *exec.Launch) variant {
 	v.Args = slices.Clone(v.Args)
 	for i, arg := range l.Args {
 		if view := arg.View; view != nil {
-			v.Args[i].Exact = compile.Exact{Known: true, Base: bind.Base(view), Offset: view.Offset, Sizes: view.Sizes, Strides: view.Strides}
+			v.Args[i].Exact = compile.Exact{Known: true, Base: bind.Base(arg), Offset: view.Offset, Sizes: view.Sizes, Strides: view.Strides}
 		} else if l.Entry.Params[i].Type.IsIntOrIndex() {
 			v.Args[i].Exact = compile.Exact{Known: true, Value: int64(arg.Bits[0])}
 		}
@@ -169,7 +169,7 @@ func (k *kernel) factsOf(launch *exec.Launch, divisors bool) []compile.ArgFacts 
 		if !divisors {
 			continue
 		}
-		f.BaseDivisor, f.OffsetDivisor = divisor(bind.Base(view)), divisor(view.Offset)
+		f.BaseDivisor, f.OffsetDivisor = divisor(bind.Base(arg)), divisor(view.Offset)
 		for d := range view.Sizes {
 			f.SizeDivisors, f.StrideDivisors = append(f.SizeDivisors, divisor(view.Sizes[d])), append(f.StrideDivisors, divisor(view.Strides[d]))
 		}

@@ -173,6 +173,8 @@ type Dispatch struct {
 	Params []Param
 	// Checks are for a simulated device.
 	Checks Checks
+	// Concurrent says that it needs no barrier: it has no hazard with the steps since the last that is not Concurrent.
+	Concurrent bool
 }
 
 // Checks says how the interpreter is to run a dispatch. The zero value runs all of it.

@@ -269,6 +269,11 @@ func (r *run) runOn(ctx context.Context, record *Launch, l *exec.Launch, on exec
 	return result, err
 }
 
+func failedOnDevice(assertion machine.Record) *diag.Diagnostic {
+	return diag.Errorf(assertion.Pos, diag.Assertion,
+		"%q failed on the device, in workgroup %s, invocation %s", assertion.Message, FormatID(assertion.Workgroup), FormatID(assertion.Invocation))
+}
+
 // finish prints what a launch printed, and stops the program if it had a fault.
 func (r *run) finish(launch *Launch, result exec.Result) error {
 	if r.observed != nil {
@@ -283,8 +288,7 @@ func (r *run) finish(launch *Launch, result exec.Result) error {
 		known := slices.ContainsFunc(r.report.Findings, func(d *diag.Diagnostic) bool { return d.Pos == record.Pos })
 		// An assertion that fails on the device alone is a mismatch, not the kernel's fault.
 		if record.Assertion && !known && launch.Printed == nil {
-			r.find(nil, diag.Errorf(record.Pos, diag.Assertion,
-				"%q failed on the device, in workgroup %s, invocation %s", record.Message, FormatID(record.Workgroup), FormatID(record.Invocation)))
+			r.find(nil, failedOnDevice(record))
 		}
 	}
 	if result.LogCut {

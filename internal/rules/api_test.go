@@ -30,7 +30,7 @@ func TestPublicAPI(t *testing.T) {
 		}
 		return os.Open(strings.TrimSpace(string(file)))
 	})
-	for _, name := range []string{"compiler", "kernels", "runtime", "vkhost"} {
+	for _, name := range []string{"compiler", "diagnostic", "kernels", "runtime", "vkhost"} {
 		t.Run(name, func(t *testing.T) {
 			p, err := imports.Import(module + name)
 			require.NoError(t, err)

@@ -22,9 +22,10 @@ const module = "github.com/vkrun/vkrun/"
 // mayImport lists, for a folder and all below it, the project's other folders
 // that it may import. The longest folder that matches decides. Tests are exempt.
 var mayImport = map[string][]string{
-	"cmd":        {"compiler", "runtime", "vkhost", "kernels", "testdata", "internal"},
-	"compiler":   {"internal"},
-	"runtime":    {"compiler", "vkhost", "internal"},
+	"cmd":        {"compiler", "diagnostic", "runtime", "vkhost", "kernels", "testdata", "internal"},
+	"compiler":   {"diagnostic", "internal"},
+	"diagnostic": {"internal/diag"},
+	"runtime":    {"compiler", "diagnostic", "vkhost", "internal"},
 	"benchmarks": {"compiler", "runtime", "vkhost", "kernels"},
 	"examples":   {"compiler", "runtime", "vkhost", "kernels"},
 	"vkhost":     nil,
@@ -33,6 +34,7 @@ var mayImport = map[string][]string{
 	"internal":            {"internal"},
 	"internal/device":     {"internal", "vkhost"},
 	"internal/testenv":    {"vkhost", "internal/device", "internal/engine", "internal/load", "internal/spec", "internal/verdict"},
+	"internal/goapi":      {"diagnostic", "internal/diag"},
 	"internal/diag":       nil,
 	"internal/target":     nil,
 	"internal/abi":        nil,

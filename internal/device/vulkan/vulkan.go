@@ -206,6 +206,9 @@ func translateDispatch(s device.Dispatch, canary *vkhost.Buffer) vkhost.Dispatch
 	out := vkhost.Dispatch{
 		Pipeline: p.host, Push: s.PushConstants(p.kernel),
 		Grid: [3]uint32{uint32(s.Grid[0]), uint32(s.Grid[1]), uint32(s.Grid[2])},
+		// All dispatches of a run write the one canary.
+		Concurrent: s.Concurrent && !p.canary,
+		Bindings:   make([]vkhost.Binding, 0, len(s.Bindings)+1),
 	}
 	for _, b := range s.Bindings {
 		out.Bindings = append(out.Bindings, vkhost.Binding{Buffer: b.Buffer.(*vkhost.Buffer), Offset: b.Offset, Size: b.Size})

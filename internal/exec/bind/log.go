@@ -70,11 +70,15 @@ func (e *execution) runAndDecode(steps []device.Step) (records []abi.Record, cut
 	if err := e.run(append(steps, device.Download{From: buffer, Data: data})...); err != nil {
 		return nil, false, err
 	}
+	return e.decodeLog(data)
+}
+
+func (p *Plan) decodeLog(data []byte) (records []abi.Record, cut bool, err error) {
 	words := make([]uint32, len(data)/4)
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
-	if records, cut, err = e.Code.Kernel.Log.Decode(words); err != nil {
+	if records, cut, err = p.Code.Kernel.Log.Decode(words); err != nil {
 		return nil, false, diag.From(err, diag.Device).Hint("the kernel may have written outside its buffers; --check full finds that")
 	}
 	return records, cut, nil
@@ -82,15 +86,15 @@ func (e *execution) runAndDecode(steps []device.Step) (records []abi.Record, cut
 
 // interpret gives records the form that the reference's have, so that one piece
 // of code prints both.
-func (e *execution) interpret(records []abi.Record) ([]machine.Record, error) {
+func (p *Plan) interpret(records []abi.Record) ([]machine.Record, error) {
 	ops, statements := map[*abi.Format]*mlir.Op{}, map[*abi.Format]*machine.Statement{}
-	block := e.launch.Block
+	block := p.launch.Block
 	out := make([]machine.Record, len(records))
 	for i, r := range records {
 		op := ops[r.Format]
 		if op == nil {
-			if op = findOp(e.launch.Kernel, r.Format); op == nil {
-				return nil, diag.Errorf(e.launch.Kernel.Pos, diag.Internal, "the log has a record of line %d, where nothing prints", r.Format.Line)
+			if op = findOp(p.launch.Kernel, r.Format); op == nil {
+				return nil, diag.Errorf(p.launch.Kernel.Pos, diag.Internal, "the log has a record of line %d, where nothing prints", r.Format.Line)
 			}
 			ops[r.Format], statements[r.Format] = op, mlirfront.Statement(op)
 		}

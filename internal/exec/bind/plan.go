@@ -3,6 +3,9 @@
 package bind
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/vkrun/vkrun/internal/abi"
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/diag"
@@ -24,11 +27,26 @@ type Launch struct {
 	Resident map[*value.Buffer]Resident
 }
 
-// Resident is memory that lives on the device.
+// Resident is memory that lives on the device: the range of a buffer that a launch binds.
 type Resident struct {
 	Buffer device.Buffer
-	Bytes  int64
+	// Offset is a multiple of ResidentAlign.
+	Offset, Bytes int64
+	// Ends has, by the ByteShift of a view, where the binding for it may end, so that robust access stops an overrun there.
+	Ends map[int64]int64
 }
+
+// ResidentAlign returns what divides the offset of a Resident. The ABI promises 16 bytes. OpenCL leaves
+// it undefined to write through sub-buffers that overlap, so there a range starts where its buffer does.
+func ResidentAlign(info device.Info) int64 {
+	if info.API == device.OpenCL {
+		return math.MaxInt64
+	}
+	return max(info.BindingAlign, 16)
+}
+
+// end returns where in the buffer the binding for a view ends, which is at a whole word.
+func (r Resident) end(shift int64) int64 { return (r.Offset + cmp.Or(r.Ends[shift], r.Bytes) + 3) &^ 3 }
 
 // Memory is one buffer of a launch. Arguments that alias share one.
 type Memory struct {
@@ -39,7 +57,7 @@ type Memory struct {
 	Reads, Writes bool
 
 	codec    codec
-	resident device.Buffer
+	resident *Resident
 	internal bool // made here, to pass scalars or addresses, or to take the log
 }
 
@@ -64,6 +82,8 @@ type Plan struct {
 type binding struct {
 	memory int
 	offset int64
+	// shift is the ByteShift of its view.
+	shift int64
 }
 
 // NewPlan checks that a launch fits the code and the device, and lays it out.
@@ -117,6 +137,9 @@ func (p *Plan) addArgument(i int, buffer *abi.Buffer) error {
 	}
 	arg, param := p.launch.Args[i], p.launch.Kernel.Params()[i]
 	if param.Type.Kind == mlir.KindPointer {
+		if size := int64(max(buffer.ElementBits/8, 1)); arg.View.ByteShift%size != 0 {
+			return diag.Errorf(param.Pos, diag.Input, "this pointer is not aligned for the scalars of %d bytes that the kernel accesses through it", size)
+		}
 		// The host's bytes are passed as they are, whatever the kernel reads them as.
 		raw := *arg.View
 		raw.Elem = value.I8
@@ -166,7 +189,7 @@ func (p *Plan) addView(pos diag.Pos, view *value.View, buffer *abi.Buffer, offse
 	}
 	m.Reads = m.Reads || buffer.Access == abi.Read || buffer.Access == abi.ReadWrite
 	m.Writes = m.Writes || buffer.Access.Writes()
-	p.bindings[buffer.Slot] = binding{index, c.deviceBytes(offset)}
+	p.bindings[buffer.Slot] = binding{index, c.deviceBytes(offset), view.ByteShift}
 	return nil
 }
 
@@ -178,7 +201,7 @@ func (p *Plan) memoryOf(host *value.Buffer, c codec) int {
 	}
 	m := &Memory{Host: host, Bytes: c.deviceBytes(int64(len(host.Data))), codec: c}
 	if resident, ok := p.launch.Resident[host]; ok {
-		m.resident, m.Bytes = resident.Buffer, resident.Bytes
+		m.resident, m.Bytes = &resident, resident.Bytes
 	}
 	p.Memories = append(p.Memories, m)
 	return len(p.Memories) - 1
@@ -228,14 +251,18 @@ func (p *Plan) fieldValue(f abi.Field) uint64 {
 	case abi.Offset:
 		return uint64(arg.View.Offset)
 	case abi.Base:
-		return uint64(Base(arg.View))
+		return uint64(Base(arg))
 	}
 	scalar, _ := mlirvalue.Type(p.launch.Kernel.Params()[f.Arg].Type).Leaf()
 	return value.ZeroExtend(arg.Bits[f.Index], scalar.Width())
 }
 
-// Base returns the scalar of its buffer at which a view's data starts.
-func Base(v *value.View) int64 {
+// Base returns the scalar of its buffer at which an argument's data starts, or for a pointer the byte.
+func Base(arg value.Value) int64 {
+	v := arg.View
+	if arg.Type.Kind == value.KindPointer {
+		return v.ByteShift
+	}
 	scalar, _ := v.Elem.Leaf()
 	return v.ByteShift / int64(scalar.Size())
 }
@@ -269,7 +296,13 @@ func (p *Plan) Dispatch(pipeline device.Pipeline, buffers []device.Buffer) devic
 	d := device.Dispatch{Pipeline: pipeline, Fields: p.fields, Grid: p.grid, Checks: p.Checks}
 	for _, slot := range p.Code.Kernel.Slots() {
 		b := p.bindings[slot]
-		d.Bindings = append(d.Bindings, device.Binding{Buffer: buffers[b.memory], Offset: b.offset, Name: p.Memories[b.memory].Host.Name})
+		m := p.Memories[b.memory]
+		bound := device.Binding{Buffer: buffers[b.memory], Offset: b.offset, Name: m.Host.Name}
+		if m.resident != nil {
+			bound.Offset += m.resident.Offset
+			bound.Size = m.resident.end(b.shift) - bound.Offset
+		}
+		d.Bindings = append(d.Bindings, bound)
 	}
 	return d
 }

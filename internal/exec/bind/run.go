@@ -80,7 +80,8 @@ func (e *execution) free() {
 func (e *execution) launchSteps(pipeline device.Pipeline) ([]device.Step, error) {
 	var steps []device.Step
 	for i, m := range e.Memories {
-		if e.buffers[i] = m.resident; m.resident != nil {
+		if m.resident != nil {
+			e.buffers[i] = m.resident.Buffer
 			continue
 		}
 		if !m.codec.isRaw() {

@@ -21,7 +21,7 @@ func (l *Lowerer) hasBase(arg *mlir.Value) bool {
 	return arg.Index < len(l.opts.HasBase) && l.opts.HasBase[arg.Index]
 }
 
-// base returns where an argument's data starts in its binding, in scalars.
+// base returns where an argument's data starts in its binding, in scalars, or for a pointer in bytes.
 func (l *Lowerer) base(arg *mlir.Value) *core.Value {
 	if l.hasBase(arg) {
 		return l.DeclareParam(arg, core.Base, 0, l.Index)
@@ -63,8 +63,5 @@ func (l *Lowerer) matrixArgument(arg *mlir.Value) scalars.List {
 }
 
 func (l *Lowerer) pointerArgument(arg *mlir.Value) scalars.List {
-	if l.hasBase(arg) {
-		scalars.Refuse(l.Errorf("a pointer argument must point to the start of its buffer"))
-	}
-	return scalars.List{l.buffer(arg, core.Type{}, 0), l.Zero(l.Index)}
+	return scalars.List{l.buffer(arg, core.Type{}, 0), l.base(arg)}
 }
