@@ -110,7 +110,8 @@ module attributes {gpu.container_module} {
     }
 
     gpu.func @hgemm(%a: !a, %b: !b, %c: !c)
-        workgroup(%stages: !stages, %scratch: !scratch) private(%a_even: !a_next, %a_odd: !a_next, %b_next: !b_next) kernel {
+        workgroup(%stages: !stages, %scratch: !scratch) // -D BN=64 fits these in 32 KiB.
+        private(%a_even: !a_next, %a_odd: !a_next, %b_next: !b_next) kernel {
       %tile = gpu.block_id x
       %top = affine.apply #top(%tile)
       %left = affine.apply #left(%tile)

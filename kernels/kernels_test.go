@@ -18,9 +18,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/x448/float16"
 
+	"github.com/vkrun/vkrun/internal/compile"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/spec"
+	"github.com/vkrun/vkrun/internal/target"
 	"github.com/vkrun/vkrun/internal/testenv"
 	"github.com/vkrun/vkrun/internal/testenv/testkernel"
 	"github.com/vkrun/vkrun/internal/value/npy"
@@ -255,6 +258,39 @@ func TestKernelsRefuseSizesThatTheyCannotTake(t *testing.T) {
 		require.Equal(t, 2, report.ExitCode(), name)
 		assert.Contains(t, report.Err.Render(), "== 0", name)
 	}
+}
+
+func compiled(t *testing.T, name, flags string, sharedBytes int) (*compile.Result, error) {
+	t.Helper()
+	program, err := load.Resolve(source(t, name), testkernel.Spec(t, flags), false)
+	require.NoError(t, err)
+	module, err := program.Parse(t.Context())
+	require.NoError(t, err)
+	device, err := target.Named("vulkan1.3")
+	require.NoError(t, err)
+	device = device.Clone()
+	device.Limits.SharedBytes = sharedBytes
+	all := module.Kernels()
+	return compile.Kernel(t.Context(), all[len(all)-1], compile.Options{Target: device, Block: [3]int{256, 1, 1}, SubgroupSize: 32})
+}
+
+// A driver takes many seconds to compile the look-back unrolled.
+func TestScanOfOneTileIsNoLongerThanOfTwo(t *testing.T) {
+	one, err := compiled(t, "scan", "-D N=8191", 0)
+	require.NoError(t, err)
+	two, err := compiled(t, "scan", "-D N=16383", 0)
+	require.NoError(t, err)
+	assert.Less(t, len(one.Words), len(two.Words)*11/10)
+}
+
+// Apple's and Adreno's devices have that much.
+func TestHgemmSaysHowToFitIn32KiB(t *testing.T) {
+	const wayOut = "-D BN=64"
+	_, err := compiled(t, "hgemm", "", 32<<10)
+	require.Error(t, err)
+	assert.Contains(t, diag.From(err, diag.Device).Render(), wayOut)
+	_, err = compiled(t, "hgemm", wayOut, 32<<10)
+	assert.NoError(t, err)
 }
 
 func TestUpstreamAcceptsTheKernels(t *testing.T) {

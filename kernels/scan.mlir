@@ -81,8 +81,9 @@ module attributes {gpu.container_module} {
       %c0 = arith.constant 0 : index
       %c128 = arith.constant 128 : index
       %stretch = arith.constant ${STEPS * 128} : index
-      // The bound changes nothing, and proves that the indices fit in 32 bits.
-      %last = arith.constant ${TILES - 1} : i32
+      // The bound changes nothing, and proves that the indices fit in 32 bits. Were it 0, the loops below would
+      // be unrolled, into hundreds of barriers where shuffles are emulated.
+      %last = arith.constant ${max(TILES - 1, 1)} : i32
       %number = arith.index_cast %tile : index to i32
       %least = arith.minui %number, %last : i32
       %bounded = arith.index_castui %least : i32 to index
