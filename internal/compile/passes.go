@@ -71,6 +71,7 @@ var passes = []pass{
 	// Before the float passes, since compare-and-swap loops contain float arithmetic.
 	{name: "atomics", run: targeted(memory.ExpandAtomics)},
 	{name: "fuse", run: targeted(spirv.Fuse), optional: true},
+	{name: "define-unselected", run: simple(numeric.DefineUnselected)},
 	{name: "emulate-fma", run: emulateFMA},
 	{name: "expand-math", run: func(u *unit) error { return numeric.ExpandMath(u.kernel, u.target, u.workarounds) }},
 	{name: "soft-f64", run: simple(numeric.EmulateFloat64)},

@@ -174,6 +174,12 @@ var cases = map[string]struct {
 	"part of a row": {stays: true, work: `%e = math.absf %s : !v
 		%part = vector.extract_strided_slice %e {offsets = [0], sizes = [7], strides = [1]} : !v to vector<7xf32>
 		%r = vector.reduction <maxnumf>, %part : vector<7xf32> into f32`},
+	"a branch for some columns": {stays: true, work: `%first = vector.extract %s[0] : f32 from !v
+		%whole = arith.fptosi %first : f32 to i32
+		%cut = arith.sitofp %whole : i32 to f32
+		%rest = arith.remf %cut, %first : f32
+		%e = vector.insert %rest, %s[0] : f32 into !v
+		%r = arith.constant 1.0 : f32`},
 	"neighbours": {stays: true, work: `%next = vector.load %scores[%row, %c1] : !scores, vector<31xf32>
 		%x = vector.insert_strided_slice %next, %s {offsets = [0], strides = [1]} : vector<31xf32> into !v` + softmaxOf("%x")},
 	"reduced in a branch": {stays: true, work: `%e = math.absf %s : !v

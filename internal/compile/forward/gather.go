@@ -153,7 +153,7 @@ func (p *plan) gatherKind(k kind, wanted []source, depth int, whole bool) *core.
 		}
 		return p.shuffle(k.value, lanes)
 	}
-	if !whole && (k.code.Traps() || k.code == core.Load) {
+	if !whole && (k.code.Traps() || k.code == core.Load || first.value.Def.MayBranch()) {
 		return nil // the other lanes would do it with any operands
 	}
 	if depth--; p.isSpread(first.value) {

@@ -57,7 +57,7 @@ func (n *nest) trace() bool {
 	for _, c := range n.cells {
 		n.dependsOn(c.value)
 	}
-	return !n.unknown && !slices.ContainsFunc(n.step, n.trustsOwned)
+	return !n.unknown && !n.trustsOwned()
 }
 
 // stepping marks a value that comes from an accumulator during the reduction, even if that has one step.
@@ -136,19 +136,24 @@ func (n *nest) findStep(v *core.Value) {
 	}
 }
 
-// trustsOwned reports whether an op would be undefined for some owned value. An invocation
+// trustsOwned reports whether a step would be undefined for some owned value. An invocation
 // that is past the edge of the space repeats a point within it, but has zeros for those.
-func (n *nest) trustsOwned(op *core.Op) bool {
+func (n *nest) trustsOwned() bool {
 	mayFail := func(op *core.Op) bool {
 		return op.Code == core.Load || op.Code.Traps() && (!op.Args[1].IsConst() || op.Args[1].Is(^uint64(0)) || op.Code == core.IPowI)
 	}
-	isOwned := slices.ContainsFunc(op.Args, func(v *core.Value) bool { return n.dependsOn(v)&owned != 0 })
-	trusts := isOwned && mayFail(op)
-	for _, b := range op.Blocks {
-		b.Walk(func(inner *core.Op) { trusts = trusts || isOwned && mayFail(inner) })
-		trusts = trusts || slices.ContainsFunc(b.Ops, n.trustsOwned)
-	}
-	return trusts
+	return n.ownedDecides(n.step, mayFail) || n.ownedDecides(n.step, (*core.Op).MayBeUnspecified) && n.ownedDecides(n.step, (*core.Op).MayBranch)
+}
+
+// ownedDecides reports whether an op of some kind takes an owned value, or stands in a branch on one.
+func (n *nest) ownedDecides(ops []*core.Op, isOfKind func(*core.Op) bool) bool {
+	return slices.ContainsFunc(ops, func(op *core.Op) (found bool) {
+		if slices.ContainsFunc(op.Args, func(v *core.Value) bool { return n.dependsOn(v)&owned != 0 }) {
+			(&core.Block{Ops: []*core.Op{op}}).Walk(func(inner *core.Op) { found = found || isOfKind(inner) })
+			return found
+		}
+		return slices.ContainsFunc(op.Blocks, func(b *core.Block) bool { return n.ownedDecides(b.Ops, isOfKind) })
+	})
 }
 
 // work returns the ops in a step of the reduction, apart from its loads and fused products, and at least 1.

@@ -112,6 +112,42 @@ func TestWhatIsLegal(t *testing.T) {
 	}
 }
 
+// An invocation past the edge has 0 for %old, and so poison for %q.
+func TestNoBranchOnWhatSpareInvocationsCompute(t *testing.T) {
+	const (
+		converts = "%f = arith.sitofp %old : i32 to f32\n%g = arith.divf %f, %f : f32\n%q = arith.fptosi %g : f32 to i32\n"
+		shifts   = "%one = arith.constant 1 : i32\n%l = math.ctlz %old : i32\n%q = arith.shli %one, %l : i32\n"
+		branches = `%odd = arith.trunci %q : i32 to i1
+			%term = scf.if %odd -> i32 {
+			  %d = arith.muli %v, %v : i32
+			  scf.yield %d : i32
+			} else {
+			  scf.yield %v : i32
+			}`
+		expands = "%h = arith.sitofp %q : i32 to f32\n%w = arith.sitofp %v : i32 to f32\n%r = arith.remf %h, %w : f32\n%term = arith.fptosi %r : f32 to i32"
+	)
+	runner := testkernel.NewRunner(t)
+	for _, term := range []string{converts + branches, converts + expands, shifts + branches, shifts + expands} {
+		runner.Pass(t, rows("(%x: memref<257x40xi32>, %y: memref<257xi32>)", `
+			%v = memref.load %x[%i, %k] : memref<257x40xi32>
+			%old = memref.load %y[%i] : memref<257xi32>
+			`+term+`
+			%new = arith.addi %old, %term : i32
+			memref.store %new, %y[%i] : memref<257xi32>`), "--grid 257 --block 1 --arg y=2..100"+onSim)
+	}
+}
+
+func TestALoopThatNeverRunsBranchesOnNothing(t *testing.T) {
+	testkernel.NewRunner(t).Pass(t, testkernel.Source("(%x: memref<f32>, %n: index)", `
+		%v = memref.load %x[] : memref<f32>
+		affine.for %k = 0 to %n {
+		  %whole = arith.fptosi %v : f32 to i32
+		  %cut = arith.sitofp %whole : i32 to f32
+		  %sine = math.sin %cut : f32
+		  memref.store %sine, %x[] : memref<f32>
+		}`), "--grid 1 --block 1 --arg x=inf --arg n=0 --rounds 1 --device sim")
+}
+
 func TestAnIDInABranch(t *testing.T) {
 	testkernel.NewRunner(t).Pass(t, testkernel.Source("(%x: memref<50xi32>, %y: memref<50x40xi32>, %c: i1)", `
 		%v = scf.if %c -> i32 {
