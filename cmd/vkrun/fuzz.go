@@ -57,7 +57,10 @@ func newFuzzCommand() *cobra.Command {
 		Short: "Look for miscompiles with random kernels",
 		Long: `fuzz generates well-defined kernels and compares the device with the reference, at random
 levels of optimization and with random capabilities hidden. Each failure is reduced and
-saved as a test file; failures that reduce to the same ops are merged.
+saved as a test file; failures that reduce to the same ops are merged. Flags that you give win
+over the random ones. The feature idioms makes small trees of cheap ops on notable constants,
+packed makes byte dot products and f16 pairs, and nests makes loop nests that run at -O2.
+Small floats come only if --types names them. With --compiler, kernels keep to what MLIR 22 verifies.
 
 With --passes it generates loop nests and linalg programs instead, and holds what each
 pass makes of one to the program, as vkrun diff does. That needs no device.

@@ -33,6 +33,10 @@ in the same way: a mismatch stays a mismatch in a kernel without faults. FILE it
 is left as it is. Flags of vkrun run apply, and go into the result where they can.
 With --passes it shrinks a program that a pass breaks, and the pipeline too.
 
+For a failed --expect or assertion it only deletes ops. After --time or Ctrl-C it writes the
+smallest so far. A default name that is taken gets a number, as in NAME.reduced-2.mlir. With -o
+in another folder, @file paths are rewritten, or move to the command that repeats the failure.
+
 The exit status is 4 if an empty kernel fails in the same way, or --time ends the first run.`,
 		Example: `  vkrun reduce kernel.mlir --grid 64 -O2
   vkrun reduce kernel.mlir --compiler mlir-opt -o small.mlir

@@ -41,7 +41,21 @@ func newViewCommand() *cobra.Command {
 		Use:   "view FILE",
 		Short: "Show the buffers of a run as pictures",
 		Long: `vkrun view runs FILE and draws each buffer as the device left it, as the reference expects
-it, and their difference. It runs again when the file is saved. The window lists its keys.`,
+it, and their difference. It runs again when the file is saved. With --png it ends, with the
+run's exit status.
+
+A heat map shows the last two dimensions, on one scale for device and reference, with NaN and
+infinity in magenta. The difference is blue below zero and orange above. Every element outside
+its tolerance is marked red, however far you zoom out. Grey means that more than one value is
+right, or that the element was outside the checked sample. A host program shows each buffer
+after the first launch that got it wrong, or else the last that wrote it.
+
+The pointer reads out an element and the workgroup that wrote it. The keys are:
+
+  Tab, Shift-Tab    next or previous buffer     n, p    next or previous mismatch
+  ], [, Page keys   next or previous slice      w       workgroup borders
+  +, -, wheel       zoom; 0 fits the slice      m       plot or heat map
+  arrows, drag      pan                         r       run again; q or Escape quits`,
 		Example: `  vkrun view kernel.mlir --grid 64x1x1
   vkrun view transpose --png transpose.png --workgroups`,
 		Args: cobra.ArbitraryArgs,

@@ -14,6 +14,10 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// For a run, the proof that 32 bits are enough knows the grid, the scalars and sizes and, if those are not enough, the
+// least and greatest integer in each buffer on the host. For compile it knows the grid if --grid or the source gives
+// it, and takes global ids, sizes and index arguments to lie from 0 to 2³¹ − 1.
+
 // DefaultIndexBits returns the width of an index when nothing asks for one.
 func DefaultIndexBits(t *target.Target) int {
 	if t.Flavor == target.OpenCL && t.Has(target.Int64) {

@@ -3,7 +3,7 @@
 // A plain, bounds-checked build of the kernel runs on the device, and the sample vouches for
 // it. The binary under test is then compared with it in every byte. Where the plain build has
 // a fault, or the two disagree, the reference runs the workgroups concerned and settles it.
-// docs/reference/large-launches.md states the rules.
+// settle.go states the rules.
 package cover
 
 import (

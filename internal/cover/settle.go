@@ -10,6 +10,38 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
 
+// The reference runs the first and the last workgroup to learn their cost. It then spends three quarters of its budget
+// on the corners of the grid, workgroups on its faces, and others drawn by --seed. Work is counted, not timed, so the
+// sample is the same on every machine.
+//
+// The last quarter of the budget is for settling: the reference runs the workgroups concerned, worst first. Outside the
+// sample:
+//
+//   - The plain build goes out of bounds or fails an assertion: settled, which gives an ordinary finding.
+//   - Two workgroups store to one element: settled, which finds a data race if it is one.
+//   - The two binaries differ about as much as they do in the sample: passes.
+//   - They differ by more, or at all where the sample is exact: settled. A wrong value is a mismatch.
+//   - The binary under test changes an element that the plain build does not store to: a mismatch. If rounding can
+//     decide where the kernel stores, it is settled instead.
+//
+// A difference passes unsettled only if it is within twice the sample's largest bound for values of its size, and
+// within 64 times the largest difference there, or 64 ULP. The reference also looks at those that pass, from four times
+// that difference on, while its budget lasts. --atol and --rtol take the place of both limits.
+//
+// --expect is judged in the same way: an element that is farther from its expected value than the sample suggests is
+// settled.
+//
+// Of workgroups that store to one element, the first pair in each of three buffers is settled, and a pair whose ids
+// differ by a multiple of 31 is missed.
+//
+// The run is inconclusive if
+//
+//   - a difference that has to be settled remains: the budget is used up, or the reference has no bound for it and the
+//     sample shows none like it;
+//   - the plain build cannot be compiled or run, disagrees with the sample, or reports a fault that the reference does
+//     not find;
+//   - an element has to be settled for --expect, and the host program has changed the launch's inputs since.
+
 // The urgency of a watched cell, as bits; a higher one is more urgent. A run of the plain build
 // then ORs into each workgroup's mark the bits of the cells that it stores to.
 const (

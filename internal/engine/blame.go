@@ -19,6 +19,10 @@ import (
 )
 
 // The binary on the interpreter: the level between the source and the device.
+//
+// The compiler is also blamed if one of 8 variants, which take the latitude that SPIR-V gives, is about as wrong as the
+// device. Of a large launch, only the workgroup that stored the first wrong element is run. Another compiler's binary
+// that takes over 100 times the work of its source makes the run inconclusive.
 
 const (
 	// blameBudget is the counted processor time for all the runs that place one mismatch.

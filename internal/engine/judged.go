@@ -10,6 +10,9 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
 
+// An element is judged if it agrees with the reference to 2 ulps, is part of the right permutation, or is held to a
+// bound or a spread that would not pass a zero in its place (or is under a quarter of the buffer's root mean square).
+
 // An output is what one launch site writes to one of its operands, in all its launches of a round.
 type output struct {
 	// site is the gpu.launch_func, or else the kernel.

@@ -16,6 +16,9 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
+// A pipeline has up to 1,000 passes, which count from 0; a registered pipeline is one. --timeout holds for each pass
+// and each comparison.
+
 // Pipeline is what --passes has found. Each stage is held to the source, and not to the
 // stage before it, since a lowering may spend latitude that a later pass needs.
 type Pipeline struct {

@@ -21,6 +21,17 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
 
+// A kernel may have preconditions, so a further round is dropped if it has a finding, meets a limit of the device, or
+// does more than eight times the first round's work. That is a warning, with the --arg that repeats it. Its arguments
+// are then tried one by one, so that an index buffer does not keep the others tame. A dropped round never reaches the
+// device with its fault.
+//
+// Rounds go on while all of them fit in three seconds of counted work and in half of --timeout, so a large launch has
+// only one. So has a run with over 32 MiB of arguments, or with --atol or --rtol, which are meant for values of one
+// size. --rounds N sets the number, and goes through the list again with the next seed if it has to, or with every
+// argument named, just changes the seed. Vulkan lets a binary lose infinities, NaNs and the sign of zero unless it asks
+// for them, so in further rounds another compiler's binary is not held to those.
+
 const (
 	// roundsBudget is the counted processor time of all a run's rounds, past which no more start unless --rounds asks.
 	roundsBudget = 3 * time.Second

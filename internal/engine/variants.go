@@ -16,6 +16,26 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
 
+// An element is an outlier if the device is more than 4 times as far from the reference as the farthest variant, plus 2
+// ulps; a subnormal number may always be flushed. Elements that atomics may have permuted are also compared in sorted
+// order, and as records of the rows of such buffers. Variants stop as soon as there is no outlier.
+//
+// After 63 variants:
+//
+//   - Some variant has as many outliers against the others: the device is like any variant.
+//   - Only the schedule is open, and all variants give the same: mismatch.
+//   - The device has the most outliers: the round is repeated on three more seeds, with new variants. If it has the
+//     most in all four, on other values each time: mismatch. In some: inconclusive.
+//   - The same, but the inputs are fixed or the launch too large to repeat: mismatch if at least 16 elements and a
+//     quarter of all are outliers; otherwise they count as not judged.
+//
+// Why a false alarm is rarer than one in a million runs: take a conforming device to be no wilder than the variants. It
+// is then no more likely than any of them to be the farthest out: 1 in 64, whatever the distribution of the errors and
+// however the elements depend on each other. Four rounds on independent inputs make that 64⁻⁴, or 6 in 100 million, and
+// a run confirms only one suspicion. The factor of 4 is a further margin. The two rules that need no repetition have no
+// such proof. They need a choice that the device makes and all 63 variants miss, and for floats one that moves a
+// quarter of the buffer.
+
 // The budgets of a run's variants, in counted processor time.
 const (
 	// screenBudget is for narrowing bounds by which the device passes already.

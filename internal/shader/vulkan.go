@@ -11,6 +11,9 @@ import (
 	"github.com/vkrun/vkrun/internal/spv"
 )
 
+// A binding that is declared twice has the types of the declaration that is writable, and among those of the first with
+// floats. An array of descriptors with no length reaches to the last one that a flag names.
+
 // describeVulkan adds the buffers in order of set and binding, and then the push constants.
 // A flag may name what the shader declares and does not use.
 func (d *describer) describeVulkan() error {

@@ -7,6 +7,31 @@ import (
 
 // A machine's speed differs from one run to the next. The drift is what a fixed probe kernel takes
 // now, over what it took for the baseline. Another kernel may follow all of that drift or none.
+//
+// On a GPU the probe counts clock cycles. The change is judged with the drift and without. Where the two disagree,
+// the kinder verdict stands if the drift is within 10%, and else the result is unsure.
+//
+// On a software device, such as lavapipe, other work multiplies elapsed time, and by different amounts for different
+// kernels. So the gate judges the processor time of a repeat (its 20th percentile) over that of a probe of about the
+// same length, which takes turns with it. The result then has processor_time set, and the verdict is:
+//
+//   - same, faster: within the threshold, widened by both runs' noise, by the probe's drift, and by 5%, or 10% if
+//     either run was busy. It is never widened past 30%.
+//   - slower: past that by the noise and 5% more, or past 40%; and past the threshold by the noise. On a quiet machine,
+//     also 40% more elapsed time.
+//   - unsure: in between, or the noise is too large to tell.
+//
+// Also on such a device:
+//
+//   - With --out or --baseline, sampling goes on for up to four times --time, or a second, to get 20 turns.
+//   - The cost of restoring inputs and of --cold is measured and subtracted. If it drowns the kernel's, a busy machine
+//     gives unsure.
+//   - A busy machine hides a loss of parallelism. A launch with fewer workgroups than both the baseline and the cores
+//     is unsure there.
+//   - A program's launches are judged by elapsed time, at 40%, and only on a quiet machine.
+//
+// The probe is left out where it would hide a slowdown: under another driver, and when vkrun compiles it to another
+// binary.
 
 const (
 	// smallDrift is the most that a GPU's clock may drift for a kernel to get the benefit of the doubt.

@@ -7,6 +7,17 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
+// The strides of the accesses choose the schedule:
+//
+//   - Two reads, each reused along another axis: tiles of results in registers; both reads go through workgroup memory.
+//   - A reduction along rows, or with few results: split over invocations if it is on integers or has reassoc.
+//     Otherwise a workgroup fetches for those that reduce, in order.
+//   - A read across the stores' direction: transposed in workgroup memory.
+//   - Any other: neighbours store to adjacent elements.
+//
+// A driver that runs on the processor gets only the last. Dynamic sizes count as fixed for a kernel's first four sets
+// of them.
+
 // The shape of a large GPU, which no API tells. A smaller one loses little by it.
 const (
 	cores = 128

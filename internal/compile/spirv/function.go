@@ -9,6 +9,18 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// The Kernel flavour, for OpenCL:
+//
+//   - Addressing: Physical64 with a 64-bit index, the default; Physical32 with --index-bits 32 or without Int64. For a
+//     device, the width of its addresses.
+//   - Math: OpenCL.std, with ContractionOff.
+//   - Memrefs and pointers without an address space: CrossWorkgroup pointers.
+//   - Workgroup memory: Workgroup variables. Dynamic shared memory is a trailing Workgroup pointer.
+//   - Constant globals: CrossWorkgroup variables. Past 16 KiB, if mutable, or on a device without such variables, they
+//     are pointer parameters.
+//   - Float and integer arithmetic that ends in a wide store: vectors of up to four, since a CPU's compiler does not
+//     vectorize across barriers.
+
 // function is an entry point that is being written.
 type function struct {
 	*module

@@ -10,6 +10,24 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// A binary takes from drivers the liberties that would change its results:
+//
+//   - SignedZeroInfNanPreserve and RoundingModeRTE cover each float width in use, and those that the target ties to
+//     one: a named target ties f16 and f64.
+//   - DenormPreserve covers f16 and f64 likewise. f32 is left to the driver, and the check allows for that.
+//   - Float ops have NoContraction, unless fastmath has both contract and reassoc. With contract alone the compiler
+//     fuses.
+//   - OpSRem of a negative number is undefined, so a remainder is a division, a product and a difference. A divisor of
+//     −1 becomes 1, since the division could overflow.
+//   - A written buffer is Aliased if it is seen at several types or shares memory with another argument. One with a
+//     single view is Restrict, and one that nothing writes NonWritable.
+//   - Barriers name buffer memory, and buffers are Coherent, once a barrier can follow an access to a written buffer.
+//   - Atomics acquire and release, on Coherent buffers, once a result is used and could order another access. Others
+//     are relaxed, which no invocation can observe.
+//
+// A module with cooperative matrices uses the Vulkan memory model, in which availability and visibility operands take
+// the place of Coherent.
+
 func (f *function) mode(operands ...uint32) {
 	f.modes.add(spv.OpExecutionMode, append([]uint32{f.entry.function}, operands...)...)
 }

@@ -9,6 +9,11 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// A binary declares the least version, capabilities and extensions that its code needs. An extension is preferred to a
+// newer version, and is left out if the version is needed anyway. Buffers use the StorageBuffer class if the target has
+// SPIR-V 1.3, SPV_KHR_storage_buffer_storage_class or SPV_KHR_variable_pointers, and otherwise Uniform with
+// BufferBlock.
+
 // needs gathers what a module asks of its target. It keeps the first error;
 // emission goes on after one, and its output is dropped.
 type needs struct {

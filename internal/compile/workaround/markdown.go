@@ -78,7 +78,7 @@ func (f Fault) kernelLinks() string {
 	}
 	links := make([]string, len(f.Kernels))
 	for i, name := range f.Kernels {
-		links[i] = fmt.Sprintf("[%s](../testdata/regressions/%s.mlir)", path.Base(name), name)
+		links[i] = fmt.Sprintf("[%s](../../testdata/regressions/%s.mlir)", path.Base(name), name)
 	}
 	return strings.Join(links, ", ")
 }

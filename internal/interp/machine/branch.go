@@ -7,6 +7,11 @@ import (
 
 // Control-flow taint. A device may take a branch differently if its condition comes from a
 // comparison within the allowed error, or from the result of an atomic.
+//
+// Taint spreads from operands to results, and through memory. An arith.select between floats near a threshold only
+// widens the bound. For an scf.if without loops, calls or collective ops, the reference runs both sides speculatively
+// and taints only the elements that they store. If a tainted value decides any other branch, or the address of a store,
+// every buffer that the code may store to is tainted as a whole.
 
 // effects is what a piece of code may do besides yielding values.
 type effects struct {

@@ -2,6 +2,10 @@ package machine
 
 import "github.com/vkrun/vkrun/internal/value"
 
+// To compare with values computed in a wider type, such as NumPy's float64, each op also adds its own rounding to the
+// bound. A constant or a scalar argument counts as rounded by half an ulp, unless it is a decimal as short as 2 or
+// 0.125. What is loaded from memory counts as exact.
+
 // carried is what a buffer keeps from one launch or host op to the next, as its
 // value.Buffer.Shadow. A launch only reads it: [Carry] enters what the launch did.
 type carried struct {

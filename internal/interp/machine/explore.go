@@ -13,6 +13,10 @@ import (
 // that excludes nobody looks sound if workgroups run one after another. So a launch in which that
 // order mattered is run again under other schedules, for their findings alone. Any beginning of
 // such a run is something that a device may do, so it can be cut off when its share of work is spent.
+//
+// The search gets 40 ms of counted work plus half of the launch's own, and at most a second, so of a large launch it
+// sees only each schedule's beginning. After some thousands of releases that each publish something new, every acquire
+// is taken to order everything. Both limits can hide a race, and neither makes one up. A small grid avoids them.
 
 const (
 	maxExplored = 16 // schedules

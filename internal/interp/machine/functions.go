@@ -6,6 +6,20 @@ import (
 	"github.com/vkrun/vkrun/internal/strictmath"
 )
 
+// The latitude of a function is the wider of Vulkan's and what vkrun's own code needs. An ulp is of the op's type; bf16
+// functions are f32 ones, rounded once.
+//
+//   - divf: 2.5 ulps. A subnormal reciprocal of the divisor may be flushed, which gives 0, or NaN for an infinite
+//     dividend.
+//   - sqrt, rsqrt: 5 ulps.
+//   - exp, exp2: 5 ulps; below f64, 2|x| more.
+//   - powf, fpowi: 16 ulps, and what exp2(y · log2 x) inherits.
+//   - Other math functions: 16 ulps. Below f64 also Vulkan's terms: 2^-11 for sin and cos, growing with |x|; 8 ulps of
+//     1 for logarithms near 1; 4096 f32 ulps for asin, acos, atan and atan2; what tan and the hyperbolic functions
+//     inherit.
+//   - complex products and functions: 4 to 64 ulps of the modulus; for transcendentals also 16 ulps of each operand,
+//     and no bound near a pole or a cut.
+
 // libraryUlps is what vkrun's own expansions and OpenCL's library may err by.
 // Where Vulkan's table allows more, so do we, since a binary may be anyone's.
 const libraryUlps = 16

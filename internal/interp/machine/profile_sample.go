@@ -5,6 +5,11 @@ import (
 	"math/rand/v2"
 )
 
+// A launch that would take more than a few seconds is sampled, and the report says so. The first and the last workgroup
+// stand for themselves, and an even sample that --seed picks stands for the rest. If workgroups read atomics, the
+// sample is the first ones. Bytes needed are then only a rough figure. Later launches of a host program see only the
+// sample's results; if the program then has a fault, the profile is inconclusive.
+
 // runProfile runs the whole launch, or else a sample, and fills r.tally. The checker's sample favours
 // the faces of the grid, where faults are. This one is even, so that its counts can be scaled up.
 func (r *launchRun) runProfile(p *profilePlan) {

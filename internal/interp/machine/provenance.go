@@ -9,6 +9,9 @@ import (
 // in integers: they pack two halves into a word, shuffle it, or clear a sign. So the builder
 // follows where each bit comes from, through bitcasts, shuffles, masks and constant shifts.
 // Where the bits make up a float again, it gets its bound from that one.
+//
+// An integer that goes through memory, a select, a call or a loop's carried value loses the bound. Only variants judge
+// what comes of it.
 
 // bitSource is where a bit comes from. The zero value says that it is not known.
 type bitSource struct {

@@ -1,5 +1,9 @@
 package machine
 
+// A buffer that is only read costs a bit an element. One that is written costs 4 bytes an element, and 4 more for each
+// of: being read, being read by several invocations, having a tolerance, and being tainted. Float atomics cost 8 more,
+// and a kernel that uses the result of an atomic keeps a copy of what it overwrites.
+
 // shadows is the shadow memory of a run of cells: their error bounds and taints. Each part is
 // allocated on first use.
 type shadows struct {

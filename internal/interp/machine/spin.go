@@ -12,6 +12,8 @@ import (
 // Spin waits. A poll is an access that tells what other invocations did, and changes nothing. A run of
 // polls is a hint to let others have a turn. A batch is stuck if it comes back to a poll in the very
 // same state: then it loops until another batch changes memory.
+//
+// A loop that counts its attempts is not recognized as a wait, and ends at the timeout.
 
 type spin struct {
 	// idle counts the polls since the batch last changed memory, and polls those since any batch did.

@@ -2,6 +2,16 @@ package machine
 
 import "math"
 
+// A bound is zero where every order and every fusion gives the same result. That is the case for:
+//
+//   - fma, contract: the product is representable.
+//   - Sums in any order: every partial sum is. For whole numbers, the terms of each sign add up to less than 2^24 in
+//     f32, 2^11 in f16 or 2^8 in bf16.
+//   - Matrix products: likewise, with a bit to spare, and judged by the norms of the row and the column.
+//   - Products in any order, but for atomics: the product of the factors' odd parts is representable.
+//   - fastmath<reassoc>: the operands are whole numbers within those limits. The latitude is only deferred: the + in
+//     (1000 - 1000) + 0.1 gets that of the - too.
+
 // runningSum adds terms in turn, and allows for any other order.
 type runningSum struct {
 	*format

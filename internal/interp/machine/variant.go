@@ -11,6 +11,23 @@ import (
 // any order, fusion and matrix products have some, since their worst case is far from any device.
 //
 // The periods of the choices have no common factor, so that any run of variants mixes them.
+//
+// The variant's number alone makes every choice, on any number of cores:
+//
+//   - An op's error: most take a share of the latitude from a hash of the kind of op and its operands, so equal
+//     operands give equal results. In 2, 10, 18… the hash also covers the op's place. The biased ones take all of it: 3
+//     upward, 4 downward, 7 towards zero, 11 away from it, and each multiple of 8 one way at each place.
+//   - Reductions and scans: in turn, reversed, pairwise, as a butterfly, or by subgroups; from 15 on, reductions
+//     shuffle their terms first. A biased variant moves a sum by about five standard deviations of its rounding errors,
+//     within the worst case.
+//   - fma, contract: fused everywhere, nowhere, or at some places. Some variants instead round a contractible product
+//     up or down, which brackets a fusion across a loop or a call.
+//   - Matrix products: blocks of 1 to 16 products are added exactly, and then rounded or truncated.
+//   - Subnormals: flushed never, always, for f32 and bf16 only, or by some ops.
+//   - A zero of either sign: one of the two.
+//
+// A variant still taints what no choice stands for: a broken nnan or ninf, how lanes share a matrix, an infinite
+// latitude, and the bits of a computed NaN.
 
 // lean is how a variant's errors are distributed.
 type lean uint8

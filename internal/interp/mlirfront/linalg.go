@@ -10,6 +10,9 @@ import (
 	"github.com/vkrun/vkrun/internal/mlirvalue"
 )
 
+// The elements of a result are computed on all cores. One core runs a reduction to a single element, a region that
+// stores, calls or prints, and an op whose outputs overlap an input or keep different loops.
+
 func init() {
 	for code := mlir.LinalgGeneric; code.IsStructured(); code++ {
 		define(evalStructured, code)

@@ -7,6 +7,17 @@ import (
 )
 
 // What a device may do with floats, by the entry point's execution modes and an instruction's decorations.
+//
+//   - In Vulkan it may reorder and fuse arithmetic but for NoContraction, and lose NaNs and the sign of zero but for
+//     SignedZeroInfNanPreserve. A conversion with no rounding mode may round either way, and RelaxedPrecision allows 16
+//     bits.
+//   - In OpenCL it may fuse a product and a sum, but for ContractionOff.
+//   - It may do what FPFastMathMode or FPFastMathDefault says.
+//   - Library functions may err by what the API allows. In Vulkan, f64 division and roots need only be as precise as
+//     f32's.
+//
+// Vulkan also lets a device assume that there are no infinities. Only sim:worst loses them, since shaders commonly
+// start a maximum from one.
 
 // The bits of FPFastMathMode.
 const (

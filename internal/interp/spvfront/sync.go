@@ -7,6 +7,16 @@ import (
 )
 
 // Atomics, fences and barriers. docs/reference/spirv.md states the memory model.
+//
+// Beyond that:
+//
+//   - An invocation that has used the result of an atomic comes after the earlier atomics on that element, so the last
+//     workgroup may reset its counter.
+//   - Stores of one value by several invocations are a warning.
+//
+// MakeAvailable and MakeVisible count wherever in the binary they stand. Three habits of real compilers are taken as
+// they are meant. Outside Vulkan's memory model, a barrier with no semantics is GLSL's barrier(), and any barrier
+// stands for an acquire fence. In a binary made from OpenCL C, atomics work across the device whatever their scope.
 
 var integerAtomics = map[spv.Op]*machine.IntOp{
 	spv.OpAtomicIAdd: machine.AddI, spv.OpAtomicISub: machine.AddI, spv.OpAtomicIIncrement: machine.AddI, spv.OpAtomicIDecrement: machine.AddI,

@@ -6,6 +6,16 @@ import (
 	"github.com/vkrun/vkrun/internal/value"
 )
 
+// The worst conforming device:
+//
+//   - loses NaN, infinities and the sign of zero, unless FPFastMathMode or SignedZeroInfNanPreserve forbids it. In
+//     GLSL.std.450 the latter covers only Fma. Sums across lanes, atomics and matrices keep them.
+//   - flushes subnormals without DenormPreserve, and converts toward zero without a rounding mode.
+//   - has subgroups of 4 to 128, which are shuffled, and half full unless full ones are asked for and divide the width.
+//   - keeps lanes apart after a branch, unless the whole workgroup meets at its merge block or an execution mode
+//     promises more.
+//   - has the least limits: 128 invocations, 16 KiB and 4 buffers.
+
 // Worst has a Vulkan shader run as on a device that does no more than the specification demands. The rules are
 // those of its appendix "Vulkan Environment for SPIR-V", and of "Uniform Control Flow" in SPIR-V's.
 type Worst struct {

@@ -18,6 +18,12 @@ import (
 	"github.com/vkrun/vkrun/internal/tools"
 )
 
+// glslang and clang would open any file that a source names. So glslang gets copies in which only vkrun's own #include
+// lines are left, and clang a virtual file system that holds nothing else.
+//
+// An #include is looked for beside the file that has it, and then beside the source. ${…} is not filled in there. A
+// disassembly has the version of its "; Version:" line, or else the first from 1.3 that it is valid in.
+
 // compiled is a shader's binary, with what its source says beyond that.
 type compiled struct {
 	binary []byte

@@ -12,6 +12,11 @@ import (
 	"github.com/vkrun/vkrun/internal/tools"
 )
 
+// clang's SPIR-V has no lines and no types behind its pointers, and its back end mistranslates some atomics. So this
+// package stops at LLVM IR, takes both from the debug information, and edits the text before the back end gets it.
+// LLVM's own passes would be simpler, but they give an uninitialized variable whatever value is convenient, and delete
+// an access that is out of bounds.
+
 // lineMarker is a function whose calls carry positions through clang's SPIR-V back end.
 const lineMarker = "vkrun.line"
 

@@ -14,6 +14,21 @@ import (
 	"github.com/vkrun/vkrun/vkhost"
 )
 
+// Where a script leaves something open, or Amber has a rule of its own:
+//
+//   - TARGET_ENV: without one, a shader gets the first of SPIR-V 1.0 and 1.3 to 1.6 in which it is valid; with
+//     VK_KHR_spirv_1_4, 1.4 comes first. The conformance suite sets the version outside its scripts.
+//   - FILE: the path starts from the script's folder. It has to lie below that, the working folder or one that the
+//     command names.
+//   - Layout: Amber's, which in a STRUCT is not quite GLSL's: each member takes at least the struct's alignment, and
+//     only a scalar fills the gap ahead of it. OFFSET places a member exactly.
+//   - float16 data: rounded toward zero, as Amber does.
+//   - EQ on floats: within 10⁻⁶ percent. A NaN equals only a NaN, and is neither less nor greater than anything.
+//   - Several tolerances: the first holds for every number, as in Amber.
+//   - fence_timeout_ms: ignored: --timeout bounds the whole script.
+//   - Bindings: one that the shader uses has to be there, and of its kind. Dynamic offsets are bound as plain ones. A
+//     driver is opened with robust buffer access.
+
 // Result is what a run has shown.
 type Result struct {
 	// Findings are the faults of the shader that ended the run.

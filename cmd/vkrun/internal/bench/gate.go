@@ -12,6 +12,20 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
+// What the gate does with results that are hard to judge:
+//
+//   - What does not pass is measured again, up to three times in all, for --time each. An attempt that passes stands by
+//     itself; the others are pooled.
+//   - A time from fewer than three samples counts as known within a factor of two. A baseline that short takes this
+//     run's spread.
+//   - A run whose median is over 25% above its fastest repeat was disturbed. It is slower only if that repeat is also
+//     25% past the threshold.
+//   - Runs cannot be compared if their devices differ or only one has --cold. Nor does a result pass with under 90% of
+//     the baseline's data or against a baseline with a slow clock, or fail with a slow clock of its own. Another driver
+//     only gets a warning.
+//   - A result of the baseline that this run lacks is listed in missing, and the exit status is 4. A new result, and a
+//     launch that a timed program no longer makes, get a warning. A baseline with no name in common is an error.
+
 // Change compares a result with the one of its name in a baseline.
 type Change struct {
 	Median float64 `json:"median_s"` // the baseline's

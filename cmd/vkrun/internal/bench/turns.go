@@ -8,6 +8,14 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
+// Under --compare the results take turns on the device, about 5 ms at a time and in shuffled order, so that drift and
+// other load fall on all alike. Together they get --time for each, and at least six turns. All their buffers are on the
+// device at once.
+//
+// The ratio is the median of the ratios within each turn, so it may differ from the ratio of the two medians. Its
+// interval comes from 20 batches of turns, by order statistics, and assumes no distribution. Equal kernels lie outside
+// it in about one run in twenty.
+
 // turns holds the submissions of one sampler among several that take turns.
 type turns struct {
 	repeats [][]time.Duration

@@ -19,6 +19,11 @@ import (
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
+// Each failure is reduced and saved as one file that runs as it is, also as a test. Failures that reduce to the
+// same ops, errors with the same message and driver crashes at the same place are merged. A file's name follows from
+// that, so shards that share --out merge theirs too. No file is ever replaced: if one of that name no longer fails in
+// the same way, the finding is saved as NAME-2.mlir.
+
 // Finding is a failure, with all the others that reduce to the same ops.
 type Finding struct {
 	Kind verdict.Outcome `json:"kind"`

@@ -19,6 +19,11 @@ import (
 	"github.com/vkrun/vkrun/internal/testenv"
 )
 
+// A test plants 21 bugs in vkrun's own passes, from a wrong rounding in floordivsi to a load shared past a store. The
+// fuzzer must find each within a minute, and the reducer must take three of them from over 300 ops to under 15. The
+// bugs enter through go build -overlay, and so are never in the product. CI runs it; make test only checks that their
+// sites still exist. To run it: go test ./cmd/vkrun/internal/fuzz -run Planted -planted -v -timeout 30m
+
 var hunt = flag.Bool("planted", false, "build vkrun with bugs in its passes, and have it find and reduce them; takes minutes")
 
 // A bug replaces the expression between « and » in a package under internal/compile.

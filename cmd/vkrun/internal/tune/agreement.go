@@ -8,6 +8,16 @@ import (
 	"github.com/vkrun/vkrun/internal/value"
 )
 
+// Every element of every buffer argument is compared. For a host program that changes no argument, the buffers that its
+// launches write are; where no buffer changes, the printed text is. --any-result turns the comparison off.
+//
+// Two floats may differ by a share of their magnitude, or of the buffer's median magnitude if that is larger. The share
+// depends on the narrowest float in the source.
+//
+// Integers must be equal. An element that only one candidate changed may differ by at most four times the largest error
+// among the others, so a gap in elementwise work shows however small the update is. The first candidate's results over
+// 16 MiB are kept in TMPDIR.
+
 // tolerance is the relative error between two right results that were computed in
 // floats of this width. It allows for long sums in any order.
 func tolerance(floatBits int) float64 {

@@ -7,6 +7,9 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 )
 
+// If one matrix op of a kernel cannot use the hardware, all are emulated. Each lane then holds a tile of the sum, with
+// the rows of A and the columns of B that it needs, so a multiplication takes no shuffle and no workgroup memory.
+
 // maxEmulatedOps bounds the scalar ops that a kernel's matrix ops may turn into.
 const maxEmulatedOps = 1 << 20
 

@@ -7,6 +7,13 @@ import (
 )
 
 // Which invocations share a subgroup. MLIR counts on consecutive linear ids, and Vulkan leaves it to the driver.
+//
+// A workgroup whose rows are not whole subgroups, such as 13x4x2, is launched as one row. Unless the driver is known to
+// fill subgroups in order (NVIDIA, lavapipe), ids are computed from the subgroup and the lane. That takes full
+// subgroups; without them, values go through workgroup memory.
+//
+// A binary that relies on the hardware's size states it in its ABI (--emit abi). With no device and no --subgroup-size,
+// the compiler writes code for any size where it can, and else relies on 32.
 
 // ordersLanes reports whether the driver is known to fill subgroups in the order of linear ids.
 func (l *legalizer) ordersLanes() bool { return workaround.OrdersLanes.KnownOf(l.target) }

@@ -6,6 +6,12 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
+// Where values pass through workgroup memory, the whole workgroup has to reach the barriers, also where subgroups take
+// different branches, loop a different number of times or return early. Unless the compiler can prove that such control
+// flow is uniform in the workgroup, it is predicated: every invocation goes through it, and skips the work that is not
+// its own. A subgroup can then not wait in a loop for one that took another branch, which Vulkan does not promise
+// either.
+
 // widenBarriers turns subgroup barriers into workgroup barriers. The hardware may
 // not have these subgroups, and its own barrier is undefined where only some lanes
 // reach it, and faulty on lavapipe where only some subgroups do.

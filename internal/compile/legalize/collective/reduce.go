@@ -5,6 +5,16 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// gpu.subgroup_reduce is one instruction, also for a cluster where the device has clustered ops, and else a shuffle for
+// each halving. gpu.all_reduce reduces in each hardware subgroup, and after a barrier every subgroup reduces their
+// results. In a loop that has no other barrier, it takes a second one.
+//
+// A gpu.subgroup_reduce without uniform leaves out the lanes that do not reach it. Where some might not, and no one
+// instruction does the reduction, each lane reads its whole cluster.
+//
+// Sums and products of f16, bf16 and the small floats are made in f32 and rounded once. Float minimum and maximum
+// compare integer keys, which gives NaN and -0 the place that MLIR defines.
+
 const (
 	// fanIn is the most partial results that an invocation reads and joins itself.
 	fanIn = 8

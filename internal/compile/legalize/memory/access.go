@@ -2,6 +2,12 @@ package memory
 
 import "github.com/vkrun/vkrun/internal/compile/core"
 
+// An aligned access of 32 to 128 bits is one instruction, in which narrow elements travel as words: vector<8xf16> is
+// four. So is one of an 8- or 16-bit element, where the target has that storage capability. Without it, for elements of
+// under a byte, and in a buffer that has atomics, a load reads the word and a store is an atomic AND and an atomic OR
+// on it, so that stores to its other elements are safe. If the kernel has such a store, the load is atomic too. An i64
+// without Int64 is two words.
+
 // An access loads or stores elements of any type as units, the type that the memory is accessed in.
 type access struct {
 	b     *core.Builder

@@ -9,6 +9,21 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// What memref.atomic_rmw becomes:
+//
+//   - Integer add, and, or, xor, minimum, maximum, and assign, on 32 or 64 bits: one instruction.
+//   - addf on f32 or f64: one instruction where the device has shaderBufferFloat32AtomicAdd or its counterpart for the
+//     type and memory.
+//   - And, or and xor on a narrower integer: one instruction on the word.
+//   - Everything else, and memref.generic_atomic_rmw: a compare-and-swap loop on the word. Workgroup memory that has
+//     one for a narrower element is zeroed first, so that the rest of the word is defined.
+//
+// Float minimum and maximum always take the loop, since Vulkan's instructions treat NaN and the sign of zero in their
+// own way.
+//
+// Without 64-bit atomics, addi, andi, ori and xori on i64 update one word after the other. That is right as long as all
+// atomics on the memory are the same op and none of their results is used.
+
 // ExpandAtomics leaves only atomics that the target has: on integers of 32 or 64
 // bits, and float addition where the device has it. Outside buffers, all of a
 // memory's atomics end up with one type.

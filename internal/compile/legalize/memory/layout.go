@@ -6,6 +6,11 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
+// Vulkan gives a variable in workgroup or private memory one type, however the kernel views it. That is a vector of up
+// to four words if every store has 32 bits or more, and of four narrow elements if some store is narrow. So a tile of
+// f16 is fastest when it is written two or more elements at a time. A store that is narrower than any type of the
+// target is two atomics on a word, and a memory that has atomics is accessed one element at a time.
+
 // chooseType gives a memory outside the buffers its one type: an array of vectors
 // as wide as its widest access, of elements that its narrowest store can write
 // whole where the target has such a type.

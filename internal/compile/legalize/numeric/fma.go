@@ -5,6 +5,11 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// math.fma and vector.fma round once. Before a run, or for --target device, vkrun tries the driver's instruction for
+// each type that the kernel needs. Where it does not fuse, the op is computed exactly in the next wider float, or for
+// f64 in integers. bf16 is always computed so. The flags afn and reassoc ask for the driver's instruction, whatever it
+// does.
+
 // EmulateFMA makes each Fma with the flag OneRounding round once. Vulkan lets a driver
 // round the product first; fused has the widths of float for which this one does not.
 // It comes before [ExpandMath].

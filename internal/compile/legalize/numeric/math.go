@@ -8,6 +8,9 @@ import (
 	"github.com/vkrun/vkrun/internal/target"
 )
 
+// Vulkan's instructions promise less than MLIR's ops: Pow is undefined below zero, Sin is bounded only within ±π, Round
+// and conversions may round either way, and there is no f64 Exp at all.
+
 // ExpandMath rewrites each float op, which means what MLIR's does, to Native ops
 // that give that meaning with no more than the target's specification promises.
 // Afterwards nothing computes with a 16-bit float that the target lacks: values

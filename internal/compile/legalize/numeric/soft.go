@@ -2,6 +2,9 @@ package numeric
 
 import "github.com/vkrun/vkrun/internal/compile/core"
 
+// In software, an f64 addition takes about 140 integer instructions, exp 550, powf 1,400 and sin 1,600. Atomics on f64
+// still need Int64Atomics. TestSoftFloat64 holds each op to Go's float64, on as many values as -samples says.
+
 // FindFloat64 returns the first op that takes or gives an f64, or nil.
 func FindFloat64(k *core.Kernel) (first *core.Op) {
 	k.Body.Walk(func(op *core.Op) {
