@@ -48,7 +48,7 @@ func (s *Survey) hashRecords(run Reference) []uint64 {
 	var fields [][]byte
 	for _, field := range s.fields {
 		buffer, _ := run.Of(field.operand.View.Buffer)
-		fields = append(fields, gather(field.operand.View, buffer.Data))
+		fields = append(fields, field.canonicalBytes(gather(field.operand.View, buffer.Data)))
 	}
 	var sum uint64
 	for row, table := int64(0), crcTable(); row < rows; row++ {
@@ -60,6 +60,33 @@ func (s *Survey) hashRecords(run Reference) []uint64 {
 		sum += input.Random(0, hash)
 	}
 	return []uint64{sum}
+}
+
+// canonical returns one value for all that a device may give for each other, so that they hash alike:
+// for the NaNs, and for the zeros with the subnormal numbers.
+func (s *Survey) canonical(x uint64) uint64 {
+	if !s.scalar.IsFloat() {
+		return x
+	}
+	switch number := s.scalar.Number(x); {
+	case math.IsNaN(number):
+		return math.MaxUint64
+	case s.scalar.Bits > 8 && math.Abs(number) < s.scalar.LeastNormal():
+		return 0
+	}
+	return x
+}
+
+// canonicalBytes returns some scalars in their canonical form.
+func (s *Survey) canonicalBytes(data []byte) []byte {
+	if !s.scalar.IsFloat() {
+		return data
+	}
+	result := make([]byte, len(data))
+	for at := int64(0); at < int64(len(data)); at += s.size() {
+		value.Store(result[at:], int(s.size()), s.canonical(s.load(data, at)))
+	}
+	return result
 }
 
 // addRecords takes a variant's records. If they are others than the reference's, they say nothing of the device.

@@ -47,7 +47,7 @@ func (s *Survey) sort(data []byte) []uint64 {
 		var hash uint64
 		low, _ := s.extent()
 		for i := range s.count() {
-			hash += input.Random(0, s.load(data, s.place(low, i)))
+			hash += input.Random(0, s.canonical(s.load(data, s.place(low, i))))
 		}
 		return []uint64{hash}
 	}
