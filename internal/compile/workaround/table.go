@@ -111,16 +111,16 @@ var table = [numToggles]row{
 	},
 	HideMinMax: {
 		name: "hide-min-max", auto: []*Driver{anyVulkan},
-		remedy: "An operand is hidden if it may fold to a negation under two minima or maxima, or is read as signed and may have an unsigned lower bound. An `i16` one that is compared is computed in 32 bits.",
+		remedy: "An operand is hidden if it may fold to a negation under two minima or maxima, or is read as signed and may have an unsigned lower bound. A narrow one is computed in 32 bits.",
 		faults: []Fault{nvidia("Two minima or maxima become one instruction, which also drops a negation that the driver has folded. A signed one keeps the range of an unsigned one. "+
-			"Comparisons of an `i16` one go wrong.",
-			"mixed-sign-clamp", "i16-two-maxima", "i16-maximum-equals", "fuzz/remf-constant-dividend")},
+			"Comparisons of an `i16` one go wrong, and clamping one at 0 can clamp another.",
+			"mixed-sign-clamp", "fuzz/i16-clamp-beside-minimum", "i16-two-maxima", "i16-maximum-equals", "fuzz/remf-constant-dividend")},
 	},
 	HideArithmeticShift: {
 		name: "hide-arithmetic-shift", auto: []*Driver{anyVulkan},
-		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set, or a loop replaces it with a bounded value.",
-		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set. A loop that shifts its previous counter goes wrong too.",
-			"fuzz/shift-known-negative", "shift-negative-sum", "fuzz/shift-of-previous-counter", "fuzz/i31-known-negative")},
+		remedy: "The operand of an arithmetic shift right is hidden if it may have bits that are known to be set.",
+		faults: []Fault{nvidia("An arithmetic shift right gets a wrong range if the sign bit is known to be set.",
+			"fuzz/shift-known-negative", "shift-negative-sum", "fuzz/i31-known-negative")},
 	},
 	HideNarrowShift: {
 		name: "hide-narrow-shift", auto: []*Driver{anyVulkan},

@@ -12,7 +12,7 @@ import (
 // that they are part of. Package workaround describes each fault. It returns the workarounds
 // that have hidden something, of those without which only a value can go wrong.
 func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaround.Set {
-	h := newHider(k, t.Flavor, on)
+	h := newHider(k, t, on)
 	if on.Has(workaround.ExpandAbs) { // first, since it makes a negation
 		expandAbs(k)
 	}

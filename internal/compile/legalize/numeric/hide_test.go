@@ -58,12 +58,9 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		"loop from the greatest i32": {core.I32, func(x, _ value) value {
 			return carry(x.like(math.MaxInt32), x, func(v value) value { return v.xor(-1) })
 		}},
-		"narrow maximum compared":    {core.I16, func(x, y value) value { return x.op(core.SMax, y).eq(y) }},
+		"narrow maximum":             {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},
 		"narrow difference extended": {core.I8, func(x, y value) value { return x.sub(y).resize(core.I32, true) }},
 		"narrow choice negated":      {core.I8, func(x, y value) value { return x.except(x.lt(y), -5).mul(-1) }},
-		"shift of a carried value that ends": {core.I32, func(x, y value) value {
-			return carry(x, y, func(v value) value { return v.ashr(20).and(7) })
-		}},
 		"maxima of a difference": {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, y).op(core.SMax, 0) }},
 		"carried maximum of a difference": {core.I32, func(x, y value) value {
 			return carry(x.like(0), x, func(v value) value { return v.op(core.SMax, x.sub(y)) })
@@ -103,7 +100,6 @@ func TestCommonPatternsStayVisible(t *testing.T) {
 		"hash shifted by 31":     {core.I64, func(x, y value) value { return x.add(y).shl(31) }},
 		"signed nibble":          {core.I32, func(x, _ value) value { return x.shl(24).ashr(28).emit(core.SToF, core.F32) }},
 		"upper nibble of a byte": {core.I8, func(x, _ value) value { return x.shr(4).resize(core.I32, false) }},
-		"narrow maximum":         {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},
 		"high half mixed":        {core.I32, func(x, y value) value { return x.op(core.UMulHigh, y).xor(x) }},
 		"saturation":             {core.F16, func(x, y value) value { return x.mul(y).op(core.MaxNum, 0).op(core.MinNum, 1) }},
 		"leaky rectifier":        {core.F16, func(x, y value) value { return x.except(x.lt(0), x.mul(y)) }},

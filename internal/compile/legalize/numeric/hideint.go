@@ -11,11 +11,11 @@ import (
 
 // replaceIntegerOps computes in other ways the integer ops that a driver gets wrong by themselves.
 func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
-	facts, compared := core.Analyze(k), comparedShorts(k)
+	facts := core.Analyze(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		// The instruction for i16 also compares its operands, which the driver uses for a comparison of its result.
+		// The driver packs two narrow extrema into one instruction, and then fuses the use of one half with both.
 		extremum := func(code core.Code, x, y *core.Value) ([]*core.Value, bool) {
-			if x.Type == core.I16 && compared.has(op.Result()) && h.apply(workaround.HideMinMax) {
+			if x.Type.Bits < 32 && h.apply(workaround.HideMinMax) {
 				return []*core.Value{h.inWords(b, code, x, y)}, true
 			}
 			return []*core.Value{b.Emit(code, x.Type, x, y)}, true
@@ -25,7 +25,7 @@ func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
 			// The driver holds an absolute value to be positive. It knows nothing of this maximum, which is one instruction too.
 			x := op.Args[0]
 			return extremum(core.SMax, x, b.Binary(core.Sub, h.zero(x.Type), x))
-		case isMinMax(op.Code) && compared.has(op.Result()) && h.on.Has(workaround.HideMinMax):
+		case isMinMax(op.Code) && op.Result().Type.Bits < 32 && h.on.Has(workaround.HideMinMax):
 			return extremum(op.Code, op.Args[0], op.Args[1])
 		case op.Code == core.ZExt && selectsByte(op.Args[0], folds) && h.apply(workaround.HideNarrowShift),
 			op.Code == core.SExt && op.Args[0].Type == core.I32 && h.apply(workaround.HideSignExtension):
@@ -44,17 +44,6 @@ func mayBeLeast(v *core.Value, facts *core.Facts) bool {
 	}
 	sum := cmp.Or(v.From(core.Add), v.From(core.Sub))
 	return v.Type.Bits < 32 || !isSmall(v) && (sum == nil || !isSmall(sum.Args[0]) || !isSmall(sum.Args[1]))
-}
-
-// comparedShorts returns the values on which a comparison depends, if the kernel has an extremum of i16.
-func comparedShorts(k *core.Kernel) traced {
-	if resultsOf(k, func(op *core.Op) bool {
-		return (isMinMax(op.Code) || op.Code == core.Abs) && op.Result().Type == core.I16
-	}) == nil {
-		return nil
-	}
-	f := &flow{kernel: k}
-	return f.trace(backward, argumentsOf(k, func(op *core.Op) bool { return op.Code.IsIntCompare() }), givesInteger)
 }
 
 func givesInteger(op *core.Op, _ int) bool {
@@ -82,15 +71,11 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 	f := &flow{kernel: k}
 	comparisons, bounded := comparisonsOf(k), boundedBelow(k, f, folds)
 	highHalves := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return op.Code == core.UMulHigh }), movesOnly)
-	var lagging traced
-	if argumentsOf(k, func(op *core.Op) bool { return op.Code == core.AShr }) != nil {
-		lagging = f.trace(forward, laggingValues(k), movesOnly)
-	}
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		confused := comparisons.confuses(op) && h.apply(workaround.HideComparisons)
 		for i, v := range op.Args {
 			switch {
-			case op.Code == core.AShr && i == 0 && (bounded.has(v) || lagging.has(v)) && h.apply(workaround.HideArithmeticShift),
+			case op.Code == core.AShr && i == 0 && bounded.has(v) && h.apply(workaround.HideArithmeticShift),
 				(op.Code == core.SMin || op.Code == core.SMax) && bounded.has(v) && h.apply(workaround.HideMinMax):
 				op.Args[i] = h.hideOnes(b, v)
 			case confused,
@@ -102,22 +87,6 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 			}
 		}
 		return nil, false
-	})
-}
-
-// laggingValues returns the loop-carried values that become another one, or a bounded number, after the first iteration.
-func laggingValues(k *core.Kernel) []*core.Value {
-	facts := core.Analyze(k)
-	return collect(k, func(op *core.Op) (lagging []*core.Value) {
-		if op.Code != core.Loop {
-			return nil
-		}
-		for i, next := range op.Blocks[1].Yield {
-			if next.Type.IsInt() && (next.Def == nil || facts.Max(next) < next.Type.Mask()) {
-				lagging = append(lagging, op.Blocks[0].Args[i])
-			}
-		}
-		return lagging
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/workaround"
+	"github.com/vkrun/vkrun/internal/target"
 )
 
 // NVIDIA's driver turns a negation into a modifier of the operand that uses it. That is wrong where the
@@ -28,7 +29,7 @@ func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		for i, v := range op.Args {
 			switch {
-			case negative.has(v) && extendsNarrow(op) && h.apply(workaround.HideNegation):
+			case negative.has(v) && h.isLastChance(op) && h.apply(workaround.HideNegation):
 				op.Args[i] = h.hide(b, v)
 			case !mayNegate(op, i, folds) || h.isZero(v):
 			case isNegation(op, i):
@@ -44,6 +45,15 @@ func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
 		}
 		return nil, false
 	})
+}
+
+// isLastChance reports whether op's arguments are the last values that can be hidden before a narrow one is extended.
+// A type that the target only stores has no op to hide it with, so it is hidden before it is narrowed.
+func (h *hider) isLastChance(op *core.Op) bool {
+	onlyStored := func(t core.Type) bool {
+		return t == core.I8 && !h.target.Has(target.Int8) || t == core.I16 && !h.target.Has(target.Int16)
+	}
+	return op.Code == core.Trunc && onlyStored(op.Result().Type) || extendsNarrow(op) && !onlyStored(op.Args[0].Type)
 }
 
 // hideDifference adds the opaque zero to a subtraction, which costs little since one instruction adds three terms. Beside

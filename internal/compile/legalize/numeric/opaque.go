@@ -12,7 +12,7 @@ import (
 // hider makes opaque values: it combines a value with a zero that is computed at run time,
 // so that a driver's optimizer can neither fold it nor match a pattern through it.
 type hider struct {
-	flavor target.Flavor
+	target *target.Target
 	on     workaround.Set
 	// applied has those of on that have hidden something.
 	applied workaround.Set
@@ -22,8 +22,8 @@ type hider struct {
 	written   map[*core.Memory]bool
 }
 
-func newHider(k *core.Kernel, flavor target.Flavor, on workaround.Set) *hider {
-	h := &hider{flavor: flavor, on: on, prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: map[*core.Memory]bool{}}
+func newHider(k *core.Kernel, t *target.Target, on workaround.Set) *hider {
+	h := &hider{target: t, on: on, prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: map[*core.Memory]bool{}}
 	h.prologue.Block = &core.Block{}
 	k.Body.Walk(func(op *core.Op) {
 		h.written[op.Mem] = h.written[op.Mem] || op.Code != core.Load && op.Code != core.MatrixLoad
@@ -112,7 +112,7 @@ func (h *hider) constant(c *core.Value) *core.Value {
 func (h *hider) opaqueTrue() *core.Value {
 	b := h.prologue
 	count := b.ID(core.GroupCount, 2)
-	if h.flavor == target.OpenCL { // PoCL knows that there is a workgroup
+	if h.target.Flavor == target.OpenCL { // PoCL knows that there is a workgroup
 		return b.Binary(core.ULt, b.ID(core.GroupID, 2), count)
 	}
 	return b.BinaryInt(core.Ne, count, 0)
