@@ -142,8 +142,8 @@ func printSelfTest(w io.Writer, info device.Info, r *selftest.Report) {
 	for _, g := range r.Groups {
 		fmt.Fprintf(w, "%-14s %3d passed, %d failed, %d skipped\n", g.Name, g.Passed, g.Failed, g.Skipped)
 	}
-	if n := len(r.NotReached); n > 0 {
-		fmt.Fprintf(w, "%d kernels were not reached; --time allows longer\n", n)
+	for _, doubt := range r.Doubts {
+		fmt.Fprintln(w, bench.OneLine(doubt))
 	}
 	fmt.Fprintf(w, "%s after %s\n", r.Status, report.Duration(time.Duration(r.Seconds*float64(time.Second))))
 }

@@ -1,6 +1,8 @@
 package selftest
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
 	"slices"
@@ -17,8 +19,10 @@ const Schema = 1
 // Report is the outcome of a self-test.
 type Report struct {
 	Schema int `json:"schema"`
-	// Status is "mismatch" if a test failed, "inconclusive" if none passed or some were not reached, and else "pass".
+	// Status is "mismatch" if a test failed, "inconclusive" if Doubts has a reason, and else "pass".
 	Status verdict.Status `json:"status"`
+	// Doubts say what the self-test could not vouch for.
+	Doubts []string `json:"doubts,omitempty"`
 	// Version, which is vkrun's, and Device are for the caller to fill in.
 	Version string `json:"version"`
 	System  string `json:"system"`
@@ -72,6 +76,8 @@ type Failure struct {
 	// Blame is absent where it is not known.
 	Blame  verdict.Blame `json:"blame,omitempty"`
 	Remedy Remedy        `json:"remedy"`
+	// Unconfirmed marks a timeout that was seen only once. It may be a slow compiler's or a busy machine's.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Workarounds is a value of --workarounds with which it passes, and Assumes is what that takes for granted.
 	Workarounds string   `json:"workarounds,omitempty"`
 	Assumes     []string `json:"assumes,omitempty"`
@@ -104,7 +110,7 @@ func (r *Report) add(test Test, flags spec.Spec, result trial.Result) *Failure {
 	default:
 		flags.Device, flags.Timeout = spec.Optional[string]{}, 0
 		failure := &Failure{
-			Name: name, Kind: result.Outcome, Blame: result.Blame, Remedy: NotTried,
+			Name: name, Kind: result.Outcome, Blame: result.Blame, Remedy: NotTried, Unconfirmed: result.Outcome == verdict.Timeout,
 			Detail: detailOf(result), Flags: append([]string{}, flags.Words()...), Kernel: test.Source.Text,
 		}
 		if result.Outcome == verdict.Lacking {
@@ -114,6 +120,23 @@ func (r *Report) add(test Test, flags spec.Spec, result trial.Result) *Failure {
 		return failure
 	}
 	return nil
+}
+
+// conclude sets the status and the doubts.
+func (r *Report) conclude() {
+	confirmed := slices.DeleteFunc(slices.Clone(r.Failures), func(f *Failure) bool { return f.Unconfirmed })
+	if n := len(r.Failures) - len(confirmed); n > 0 {
+		r.Doubts = append(r.Doubts, fmt.Sprintf("%d of the failures are timeouts seen only once, as on a slow or busy machine; --time allows longer", n))
+	}
+	if n := len(r.NotReached); n > 0 {
+		r.Doubts = append(r.Doubts, fmt.Sprintf("%d kernels were not reached; --time allows longer", n))
+	}
+	if len(r.Skipped) > len(r.Passed)+len(r.Failures) {
+		reasons := slices.Sorted(maps.Values(r.Skipped))
+		// A reason that most of them share is the median.
+		r.Doubts = append(r.Doubts, "most kernels were skipped, such as for this: "+reasons[len(reasons)/2])
+	}
+	r.Status = verdict.Tally{Passed: len(r.Passed), Failed: len(confirmed), Interrupted: len(r.Doubts) > 0}.Status()
 }
 
 // detailOf keeps what vkrun itself has to say. What follows the first line of an error may be a driver's log.

@@ -65,6 +65,7 @@ func (s *search) tryAll(ctx context.Context, run trial.Runner) error {
 		if passes, err := s.passesWith(ctx, run, more); passes || err != nil {
 			return err
 		}
+		s.failure.Unconfirmed = false
 	}
 	s.failure.Remedy = NoRemedy
 	return nil

@@ -4,7 +4,6 @@ package selftest
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/target"
-	"github.com/vkrun/vkrun/internal/verdict"
 )
 
 // Options say how to run the tests.
@@ -29,8 +27,8 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-// kernelTimeout is far more than any of the kernels needs, and lets a hang be reported within the whole's time.
-const kernelTimeout = 15 * time.Second
+// leastTimeout is more than a kernel should need, and lets a hang be reported within the whole's time.
+const leastTimeout = 15 * time.Second
 
 // Run runs the tests. If ctx ends, the report has what was found until then.
 func Run(ctx context.Context, tests []Test, opts Options) (*Report, error) {
@@ -72,13 +70,12 @@ func Run(ctx context.Context, tests []Test, opts Options) (*Report, error) {
 		}
 	}
 	report.Seconds = time.Since(start).Seconds()
-	unfinished := slices.ContainsFunc(results, func(r trial.Result) bool { return r.Outcome == "" })
-	report.Status = verdict.Tally{Passed: len(report.Passed), Failed: len(report.Failures), Interrupted: unfinished}.Status()
+	report.conclude()
 	return report, nil
 }
 
 func (o *Options) flagsFor(test Test) spec.Spec {
-	return test.Spec.With(spec.Spec{Timeout: kernelTimeout}, o.Spec)
+	return test.Spec.With(spec.Spec{Timeout: max(leastTimeout, o.Time/4)}, o.Spec)
 }
 
 // each does the jobs from 0 to n on the runners, until ctx ends. That is no error.

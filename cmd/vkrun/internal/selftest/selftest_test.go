@@ -74,6 +74,32 @@ func TestWhatWasNotReachedIsNoPass(t *testing.T) {
 	assert.Equal(t, []string{"slow", "later"}, report.NotReached)
 }
 
+func TestADeviceThatRunsNextToNothingDoesNotPass(t *testing.T) {
+	report := runOn(t, time.Minute, func(_ context.Context, name string, _ workaround.Set) trial.Result {
+		if name == "no launch" {
+			return trial.Result{Outcome: verdict.Passed}
+		}
+		return trial.Result{Outcome: verdict.Lacking, Cause: "it only compiles"}
+	}, "no launch", "one", "another")
+	assert.Equal(t, verdict.Inconclusive, report.Status)
+	require.Len(t, report.Doubts, 1)
+	assert.Contains(t, report.Doubts[0], "it only compiles")
+}
+
+func TestATimeoutIsAMismatchOnlyIfItRepeats(t *testing.T) {
+	for timeouts, want := range map[int]verdict.Status{1: verdict.Inconclusive, 2: verdict.Mismatch} {
+		report := runOn(t, time.Minute, func(_ context.Context, name string, _ workaround.Set) trial.Result {
+			if name == "slow" && timeouts > 0 {
+				timeouts--
+				return trial.Result{Outcome: verdict.Timeout}
+			}
+			return trial.Result{Outcome: verdict.Passed}
+		}, "right", "slow")
+		assert.Equal(t, want, report.Status)
+		assert.Len(t, report.Failures, 1)
+	}
+}
+
 func TestTheReportSaysNothingOfTheUser(t *testing.T) {
 	results := map[string]trial.Result{
 		"crash": {
