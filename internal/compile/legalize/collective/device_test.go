@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/vkrun/vkrun/internal/testenv/testkernel"
 )
 
@@ -97,6 +99,20 @@ func TestSubgroupReductions(t *testing.T) {
 		return ops
 	})
 	eachLaunch(t, source, flags)
+}
+
+func TestLanesDoNotRaceToFindOutWhichAreActive(t *testing.T) {
+	source := testkernel.Source("(%a: memref<64xi32>)", `
+		%t = gpu.thread_id x
+		%x = memref.load %a[%t] : memref<64xi32>
+		%odd = arith.trunci %x : i32 to i1
+		scf.if %odd {
+			%sum = gpu.subgroup_reduce add %x : (i32) -> i32
+			memref.store %sum, %a[%t] : memref<64xi32>
+		}
+	`)
+	report := testkernel.NewRunner(t).Pass(t, source, "--grid 1 --block 64 --subgroup-size 64 --device sim:worst:0")
+	assert.Empty(t, report.Warnings)
 }
 
 func TestWorkgroupReductions(t *testing.T) {
@@ -244,6 +260,8 @@ func TestMatrixProducts(t *testing.T) {
 		{16, 16, 32, "si8", "i8", "i32", "", "--block 64"},
 		{8, 8, 4, "f64", "f64", "f64", "", "--block 16 --subgroup-size 16"},
 		{8, 8, 4, "f64", "f64", "f64", "", "--block 16 --subgroup-size 16 --without Float64"},
+		{20, 12, 4, "f32", "f32", "f32", "", "--block 32 --subgroup-size 32"},
+		{2, 2, 2, "f32", "f32", "f32", "", "--block 32 --subgroup-size 32"},
 		{5, 7, 3, "f32", "f32", "f32", ", transpose", "--block 32 --subgroup-size 32"},
 	} {
 		body := strings.NewReplacer(
@@ -263,7 +281,22 @@ func TestMatrixProducts(t *testing.T) {
 		`))
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			runner.Pass(t, source, "--grid 1 --arg in=-9..9 "+c.flags)
-			runner.Pass(t, source, "--grid 1 --arg in=-9..9 --device sim:worst:3 "+c.flags)
+			report := runner.Pass(t, source, "--grid 1 --arg in=-9..9 --device sim:worst:3 "+c.flags)
+			assert.Empty(t, report.Warnings, "no two lanes store one element")
 		})
 	}
+}
+
+func TestAMatrixIsStoredOnceBesideAShortSubgroup(t *testing.T) {
+	source := testkernel.Source("(%x: f32, %out: memref<16x16xf32>)", `
+		%zero = arith.constant 0 : index
+		%id = gpu.subgroup_id : index
+		%first = arith.cmpi eq, %id, %zero : index
+		scf.if %first {
+			%m = gpu.subgroup_mma_constant_matrix %x : !gpu.mma_matrix<16x16xf32, "COp">
+			gpu.subgroup_mma_store_matrix %m, %out[%zero, %zero] {leadDimension = 16 : index} : !gpu.mma_matrix<16x16xf32, "COp">, memref<16x16xf32>
+		}
+	`)
+	report := testkernel.NewRunner(t).Pass(t, source, "--grid 1 --block 48 --subgroup-size 32 --device sim:worst:3")
+	assert.Empty(t, report.Warnings)
 }

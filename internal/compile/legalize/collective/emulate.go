@@ -18,16 +18,17 @@ const maxEmulatedOps = 1 << 20
 // and of a B all the columns, so a multiplication needs nothing from other lanes.
 //
 // Where the grid does not divide a matrix, the last tiles overlap. Lanes that hold
-// the same element compute and store the same value for it.
+// the same element compute the same value for it, and the first of them stores it.
 type tiler struct {
 	pieces
 	rows, cols int // of the grid
+	lanes      int // of a subgroup; those past the grid repeat it
 	facts      *core.Facts
 }
 
 func (l *legalizer) emulateMatrices() error {
 	k := l.kernel
-	t := &tiler{facts: core.Analyze(k)}
+	t := &tiler{lanes: min(l.size, k.Invocations()), facts: core.Analyze(k)}
 	// A partial last subgroup still has to hold whole matrices.
 	n := k.Invocations()
 	if err := t.chooseGrid(k, min(l.size, n&-n), l.size); err != nil {
@@ -204,14 +205,51 @@ func (t *tiler) load(b *core.Builder, op *core.Op) {
 }
 
 func (t *tiler) store(b *core.Builder, op *core.Op) {
-	held := t.held[op.Args[2]]
-	t.runs(b, op, op.Args[2].Type, func(index *core.Value, places []int) {
+	held, m := t.held[op.Args[2]], op.Args[2].Type
+	t.runs(b, op, m, func(index *core.Value, places []int) {
 		values := make([]*core.Value, len(places))
 		for i, place := range places {
 			values[i] = held[place]
 		}
-		b.Store(op.Mem, index, values...)
+		store := func() []*core.Value {
+			b.Store(op.Mem, index, values...)
+			return nil
+		}
+		if first := t.isFirstToHold(b, m, places[len(places)-1]); first != nil {
+			b.If(first, store, func() []*core.Value { return nil })
+		} else {
+			store()
+		}
 	})
+}
+
+// isFirstToHold returns whether no earlier lane holds the element at a place of this lane's tile,
+// or nil if that is so in every lane.
+func (t *tiler) isFirstToHold(b *core.Builder, m core.Type, place int) (first *core.Value) {
+	require := func(cond *core.Value) {
+		if first != nil {
+			cond = b.Binary(core.And, first, cond)
+		}
+		first = cond
+	}
+	rows, cols := t.tile(m)
+	for axis, along := range []struct{ tiles, whole, length, at int }{
+		{t.rows, int(m.Rows), rows, place / cols}, {t.cols, int(m.Cols), cols, place % cols},
+	} {
+		// The tile that is moved back to fit adds only its end, and those after it add nothing.
+		adding := along.whole / along.length
+		if along.at >= along.length-along.whole%along.length {
+			adding++
+		}
+		if adding < along.tiles {
+			row, col := t.place(b)
+			require(b.BinaryInt(core.ULt, []*core.Value{row, col}[axis], int64(adding)))
+		}
+	}
+	if t.rows*t.cols < t.lanes {
+		require(b.BinaryInt(core.ULt, b.ID(core.LaneID, 0), int64(t.rows*t.cols)))
+	}
+	return first
 }
 
 // multiply sums 16-bit floats in f32 and rounds once, as hardware does.

@@ -103,13 +103,15 @@ func (l *legalizer) activeInMemory(b *core.Builder, lane *core.Value) []*core.Va
 	set, m := make([]*core.Value, ceilDiv(l.size, lanesPerWord)), l.newMemory("active")
 	m.Bytes = 4 * int64(len(set)*ceilDiv(l.kernel.Invocations(), l.size))
 	first := b.BinaryInt(core.Mul, l.id(b, core.SubgroupID, l.size), int64(len(set)))
+	update := func(combine core.Code, index, bits *core.Value) {
+		b.Append(&core.Op{Code: core.Atomic, Combine: combine, Flags: core.Relaxed, Mem: m, Args: []*core.Value{index, bits}}, core.I32)
+	}
 	for i := range set {
-		b.Store(m, b.BinaryInt(core.Add, first, int64(i)), b.Int(core.I32, 0))
+		update(core.Invalid, b.BinaryInt(core.Add, first, int64(i)), b.Int(core.I32, 0)) // an exchange, since the lanes' stores would race
 	}
 	barrier(b, core.SubgroupBarrier)
 	word, bit := placeOfLane(b, lane)
-	args := []*core.Value{b.Binary(core.Add, first, word), bit}
-	b.Append(&core.Op{Code: core.Atomic, Combine: core.Or, Flags: core.Relaxed, Mem: m, Args: args}, core.I32)
+	update(core.Or, b.Binary(core.Add, first, word), bit)
 	barrier(b, core.SubgroupBarrier)
 	for i := range set {
 		set[i] = b.Load(m, core.I32, b.BinaryInt(core.Add, first, int64(i)))
