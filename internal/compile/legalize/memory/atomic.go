@@ -132,7 +132,8 @@ func (e *expander) plan(m *core.Memory, ops []*core.Op, used []bool) (plan, erro
 	case !e.target.HasFeature(feature) && !separable:
 		return p, diag.Errorf(wide.Pos, diag.Device, "%s on %s needs 64-bit atomics (Int64Atomics, %s), which %s lacks",
 			wide.Origin, elemOf(wide), feature, e.target.Name).
-			Hint("use 32-bit elements; without the feature, only one of addi, andi, ori and xori works on a memory, with its result unused")
+			Hint("use 32-bit elements; or combine a workgroup's values with gpu.all_reduce, store one for each workgroup, and combine those in a second launch").
+			Hint("i64 needs no feature if all atomics on the memory are the same one of addi, andi, ori and xori, and no result is used")
 	case !e.target.HasFeature(feature):
 		p.halves = true
 	case !isBuffer(m):
