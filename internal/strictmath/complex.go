@@ -96,10 +96,23 @@ func polar(modulus, angle float64) complex128 {
 }
 
 // ComplexExp returns e^z.
-func ComplexExp(z complex128) complex128 { return polar(Exp(real(z)), imag(z)) }
+func ComplexExp(z complex128) complex128 {
+	if modulus := Exp(real(z)); finite(modulus) || !finite(imag(z)) {
+		return polar(modulus, imag(z))
+	}
+	root := Exp(real(z) / 2) // a part can be finite although the modulus is not
+	w := polar(root, imag(z))
+	return complex(product(real(w), root), product(imag(w), root))
+}
 
 // ComplexLog returns the logarithm whose imaginary part is within ±π.
-func ComplexLog(z complex128) complex128 { return complex(Log(Abs(z)), Atan2(imag(z), real(z))) }
+func ComplexLog(z complex128) complex128 {
+	x, y := real(z), imag(z)
+	if modulus := Abs(z); finite(modulus) {
+		return complex(Log(modulus), Atan2(y, x))
+	}
+	return complex(Log(Hypot(x/2, y/2))+math.Ln2, Atan2(y, x))
+}
 
 // ComplexPow returns x^y. For an x of zero, y has to be zero or to have a positive real part.
 func ComplexPow(x, y complex128) complex128 {
@@ -117,14 +130,24 @@ func ComplexPow(x, y complex128) complex128 {
 	return complex(float64(modulus*Cos(angle)), float64(modulus*Sin(angle)))
 }
 
+// timesHyperbolic returns x·f(y), for Cosh or Sinh. It can be finite although f(y) is not.
+func timesHyperbolic(x float64, f func(float64) float64, y float64) float64 {
+	factor := f(y)
+	if !math.IsInf(factor, 0) {
+		return product(x, factor)
+	}
+	root := Exp(math.Abs(y) / 2)
+	return product(product(x, root), math.Copysign(root/2, factor))
+}
+
 // ComplexSin returns the sine.
 func ComplexSin(z complex128) complex128 {
-	return complex(product(Sin(real(z)), Cosh(imag(z))), product(Cos(real(z)), Sinh(imag(z))))
+	return complex(timesHyperbolic(Sin(real(z)), Cosh, imag(z)), timesHyperbolic(Cos(real(z)), Sinh, imag(z)))
 }
 
 // ComplexCos returns the cosine.
 func ComplexCos(z complex128) complex128 {
-	return complex(product(Cos(real(z)), Cosh(imag(z))), -product(Sin(real(z)), Sinh(imag(z))))
+	return complex(timesHyperbolic(Cos(real(z)), Cosh, imag(z)), -timesHyperbolic(Sin(real(z)), Sinh, imag(z)))
 }
 
 // ComplexTanh returns the hyperbolic tangent, in a form that does not cancel near its poles.

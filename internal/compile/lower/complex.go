@@ -183,13 +183,27 @@ func (p plane) direction(z number) number {
 	return number{unit(z.re), unit(z.im)}
 }
 
-func (p plane) sign(z number) number { return p.choose(p.isZero(z), z, p.over(z, p.modulus(z))) }
+// bySize returns one constant for a number so large that its modulus may overflow, and another for the rest.
+func (p plane) bySize(z number, large, other float64) *core.Value {
+	const limit = 0x1p32
+	isLarge := p.l.Binary(core.Or, p.is(p.abs(z.re), core.Greater, limit), p.is(p.abs(z.im), core.Greater, limit))
+	return p.l.Select(isLarge, p.constant(large), p.constant(other))
+}
+
+// overModulus returns w / |z|.
+func (p plane) overModulus(w, z number) number {
+	factor := p.bySize(z, 0.5, 1)
+	return p.over(p.times(w, factor), p.modulus(p.times(z, factor)))
+}
+
+func (p plane) sign(z number) number { return p.choose(p.isZero(z), z, p.overModulus(z, z)) }
 
 // sqrt finds the larger part first, where nothing cancels, and the other from it.
 func (p plane) sqrt(z number) number {
-	half := p.times(z, p.constant(0.5))
-	large := p.of(core.Sqrt, p.add(p.abs(half.re), p.modulus(half)))
-	small := p.div(p.abs(half.im), large)
+	// This is z/2 times a square that keeps the sum from overflowing, and from being subnormal.
+	half := p.times(z, p.bySize(z, 0x1p-3, 0x1p63))
+	large := p.mul(p.of(core.Sqrt, p.add(p.abs(half.re), p.modulus(half))), p.bySize(z, 2, 0x1p-32))
+	small := p.div(p.abs(z.im), p.scale(large, 2))
 	root := p.choose(p.is(z.re, core.Less, 0), number{small, large}, number{large, small})
 	root = p.choose(p.isZero(half), number{p.constant(0), p.constant(0)}, root)
 	root = p.choose(p.l.isInf(z.im), number{p.abs(z.im), z.im}, root)
@@ -197,7 +211,7 @@ func (p plane) sqrt(z number) number {
 }
 
 func (p plane) rsqrt(z number) number {
-	root := p.choose(p.isZero(z), number{p.constant(math.Inf(1)), p.constant(math.NaN())}, p.over(p.conjugate(p.sqrt(z)), p.modulus(z)))
+	root := p.choose(p.isZero(z), number{p.constant(math.Inf(1)), p.constant(math.NaN())}, p.overModulus(p.conjugate(p.sqrt(z)), z))
 	return p.choose(p.isInf(z), number{p.constant(0), p.of(core.CopySign, p.constant(0), p.neg(z.im))}, root)
 }
 
@@ -223,7 +237,10 @@ func (p plane) expm1(z number) number {
 	return number{p.l.Select(p.is(p.abs(z.re), core.Less, 1), near, p.sub(w.re, p.constant(1))), w.im}
 }
 
-func (p plane) log(z number) number { return number{p.of(core.Ln, p.modulus(z)), p.angle(z)} }
+func (p plane) log(z number) number {
+	scaled := p.times(z, p.bySize(z, 0.5, 1))
+	return number{p.add(p.of(core.Ln, p.modulus(scaled)), p.bySize(z, math.Ln2, 0)), p.angle(z)}
+}
 
 // log1p uses |1+z|² - 1 = x(2+x) + y² near 0, where adding 1 would lose z.
 func (p plane) log1p(z number) number {
@@ -233,17 +250,24 @@ func (p plane) log1p(z number) number {
 	return number{p.l.Select(small, p.scale(p.of(core.Log1p, excess), 0.5), w.re), w.im}
 }
 
+// timesHyperbolic multiplies x by the cosh or sinh of y. The product can be finite although that is not.
+func (p plane) timesHyperbolic(x *core.Value, code core.Code, y *core.Value) *core.Value {
+	factor, root := p.of(code, y), p.of(core.Exp, p.scale(p.abs(y), 0.5))
+	huge := p.timesOrZero(p.timesOrZero(x, root), p.of(core.CopySign, p.scale(root, 0.5), factor))
+	return p.l.Select(p.l.isInf(factor), huge, p.timesOrZero(x, factor))
+}
+
 func (p plane) sin(z number) number {
 	return number{
-		p.timesOrZero(p.of(core.Sin, z.re), p.of(core.Cosh, z.im)),
-		p.mul(p.of(core.Cos, z.re), p.of(core.Sinh, z.im)),
+		p.timesHyperbolic(p.of(core.Sin, z.re), core.Cosh, z.im),
+		p.timesHyperbolic(p.of(core.Cos, z.re), core.Sinh, z.im),
 	}
 }
 
 func (p plane) cos(z number) number {
 	return number{
-		p.mul(p.of(core.Cos, z.re), p.of(core.Cosh, z.im)),
-		p.neg(p.timesOrZero(p.of(core.Sin, z.re), p.of(core.Sinh, z.im))),
+		p.timesHyperbolic(p.of(core.Cos, z.re), core.Cosh, z.im),
+		p.neg(p.timesHyperbolic(p.of(core.Sin, z.re), core.Sinh, z.im)),
 	}
 }
 

@@ -37,6 +37,10 @@ func ofOne(f func(complex128) complex128) func(x, _ complex128) complex128 {
 }
 
 func complexExpm1(z complex128) complex128 {
+	if real(z) > 1 { // nothing cancels, and the exponential alone may overflow
+		w := strictmath.ComplexExp(z)
+		return complex(real(w)-1, imag(w))
+	}
 	half := strictmath.Sin(imag(z) / 2)
 	return complex(float64(strictmath.Expm1(real(z))*strictmath.Cos(imag(z)))-float64(2*half*half), strictmath.Exp(real(z))*strictmath.Sin(imag(z)))
 }
@@ -52,7 +56,8 @@ func complexLog1p(z complex128) complex128 {
 func square(z complex128) complex128 { return strictmath.Mul(z, z) }
 
 func complexTan(z complex128) complex128 {
-	return strictmath.Mul(-1i, strictmath.ComplexTanh(strictmath.Mul(1i, z)))
+	w := strictmath.ComplexTanh(complex(-imag(z), real(z))) // a product with i would lose infinities and the signs of zeros
+	return complex(imag(w), -real(w))
 }
 
 func complexAtan2(y, x complex128) complex128 {
@@ -60,6 +65,9 @@ func complexAtan2(y, x complex128) complex128 {
 }
 
 func complexSign(z complex128) complex128 {
+	if math.IsInf(strictmath.Abs(z), 0) {
+		z = complex(real(z)/2, imag(z)/2)
+	}
 	if size := strictmath.Abs(z); size != 0 {
 		return complex(real(z)/size, imag(z)/size)
 	}

@@ -67,6 +67,7 @@ func guardRsqrt(code core.Code, args []value) value {
 	return v.except(x.lt(x.leastNormal()), copySign(x.like(infinity), x))
 }
 
+// guardExp also clears the sign, which a result that is flushed to zero may have.
 func guardExp(code core.Code, args []value) value {
 	x := args[0]
 	f, unit := x.format(), 1.0
@@ -74,7 +75,7 @@ func guardExp(code core.Code, args []value) value {
 		unit = math.Ln2
 	}
 	overflows, vanishes := float64(f.bias+1)*unit, -float64(f.bias+f.digits)*unit
-	return x.lt(overflows).choose(x.op(code), x.add(infinity)).except(x.lt(vanishes), 0)
+	return x.lt(overflows).choose(magnitude(x.op(code)), x.add(infinity)).except(x.lt(vanishes), 0)
 }
 
 // guardLog takes a subnormal for zero, like guardRsqrt.
