@@ -24,9 +24,11 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends libvulkan1 mesa-vulkan-drivers
       - name: Build vkrun
-        run: make -C third_party/vkrun build
+        run: |
+          make -C third_party/vkrun build
+          echo "$PWD/third_party/vkrun/bin" >> "$GITHUB_PATH"
       - name: Test
-        run: third_party/vkrun/bin/vkrun test tests ${{ matrix.level }} --junit results.xml
+        run: vkrun test tests ${{ matrix.level }} --junit results.xml
       - uses: actions/upload-artifact@v4
         if: always()
         with:
