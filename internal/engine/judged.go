@@ -113,6 +113,9 @@ func (r *Report) concludeOutputs() {
 		// What is left outside a sample has given a reason of its own.
 		if unjudged := 1 - o.worst.Judged; unjudged > verdict.MaxUnjudged && (r.Total.Compared > 0 || o.final) && o.worst.Reason != machine.Unchecked {
 			why, help := explainUnjudged(o.worst.Reason)
+			if o.worst.Reason == machine.AtomicOrder && slices.ContainsFunc(r.Warnings, func(d *diag.Diagnostic) bool { return d.Kind == diag.DataRace }) {
+				why, help = "the order of racing accesses or of atomics decides which values it holds", "mend the race, or add --allow inconclusive"
+			}
 			against := "the reference"
 			if o.final {
 				against = r.Diff.Original.Name
