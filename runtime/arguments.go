@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -62,6 +64,9 @@ func scalars(t *value.Type, arg any) (value.Value, error) {
 		for i := range list.Len() {
 			items = append(items, list.Index(i))
 		}
+		if len(items) == 1 && t.Wide() == nil && value.Count(t.Shape) > 1 { // which a flag would repeat
+			return value.Value{}, fmt.Errorf("it takes %d numbers, and the slice has 1", value.Count(t.Shape))
+		}
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
@@ -70,6 +75,8 @@ func scalars(t *value.Type, arg any) (value.Value, error) {
 			texts[i] = fmt.Sprint(item.Int())
 		case item.CanUint():
 			texts[i] = fmt.Sprint(item.Uint())
+		case item.CanFloat() && !t.Scalar().IsFloat() && item.Float() == math.Trunc(item.Float()):
+			texts[i] = strconv.FormatFloat(item.Float(), 'f', 0, 64)
 		case item.CanFloat():
 			texts[i] = fmt.Sprint(item.Float())
 		case item.CanComplex():

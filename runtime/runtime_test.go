@@ -180,3 +180,15 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	workers.Wait()
 }
+
+func TestNumbersAndVectorsMustFit(t *testing.T) {
+	kernel := load(t, open(t, "cpu"), `gpu.module @m { gpu.func @k(%n: i32, %v: vector<2xf32>) kernel {
+	  gpu.printf "%d", %n : i32
+	  gpu.return } }`)
+	launch, pair := runtime.Launch{Grid: once}, []float32{1, 2}
+	assert.Equal(t, "1000000", must(kernel.Run(t.Context(), launch, 1e6, pair)).Output)
+	for message, args := range map[string][]any{"not an integer": {0.5, pair}, "does not fit": {1e21, pair}, "the slice has 1": {1, pair[:1]}} {
+		_, err := kernel.Run(t.Context(), launch, args...)
+		assert.ErrorContains(t, err, message)
+	}
+}

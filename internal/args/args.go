@@ -109,6 +109,9 @@ func (list List) each(e *entry.Entry, flag string, flags []spec.Assignment, use 
 // give applies --arg flags, and checks every argument's value against its type.
 func (list List) give(ctx context.Context, e *entry.Entry, flags []spec.Assignment) error {
 	err := list.each(e, "arg", flags, func(arg *Argument, a spec.Assignment) error {
+		if arg.flag != nil && suppliedFor(ctx, *arg.flag) != nil && suppliedFor(ctx, a) != nil {
+			return fmt.Errorf("%s is given twice, also as argument %s", arg.Name, arg.flag.Arg)
+		}
 		// A whole block's LENGTH:random is there for the length, and leaves a member the value that is its own.
 		if shape, text := cutShape(a.Value); shape != "" && text == "random" && arg.flag != nil && len(e.Find(a.Arg)) > len(e.Find(arg.flag.Arg)) {
 			_, text = cutShape(arg.Given)
@@ -200,7 +203,7 @@ func (arg *Argument) parse(ctx context.Context, e *entry.Entry, t *value.Type, t
 			Hint("add --arg %s", source.Quote(given.Arg+"="+input.ExampleShape(t)+":"+given.Value))
 	case errors.Is(err, memlimit.ErrOutOfMemory):
 		return err
-	case err != nil && arg.flag == nil:
+	case err != nil && (arg.flag == nil || arg.supplied.array() != nil):
 		return diag.Errorf(param.Pos, diag.Input, "%s: %w", arg.Name, err)
 	case err != nil:
 		return diag.Errorf(given.Pos(), diag.Input, "--arg %s: %w", source.Quote(given.Arg+"="+given.Value), err).

@@ -98,7 +98,11 @@ func isUnsigned(t *Type) bool { return t.Sign == Unsigned || t.Bits == 1 }
 func (t *Type) Format(bits uint64) string {
 	switch {
 	case t == F64 || t == F32:
-		return strconv.FormatFloat(t.Number(bits), 'g', -1, t.Bits)
+		text := strconv.FormatFloat(t.Number(bits), 'g', -1, t.Bits)
+		if back, _ := strconv.ParseFloat(text, 64); t.Number(t.FromNumber(back)) != t.Number(bits) { // an f32 is read by way of a float64
+			return strconv.FormatFloat(t.Number(bits), 'g', -1, 64)
+		}
+		return text
 	case t.Small != nil: // whose numbers are so far apart that the fewest digits would mislead
 		return strconv.FormatFloat(t.Number(bits), 'g', -1, 32)
 	case t.IsFloat():

@@ -119,6 +119,8 @@ def test_overlapping_arrays_of_two_layouts_are_refused() -> None:
         ("f32", 3, np.float32),
         ("f32", float("-inf"), np.float32),
         ("f16", np.float16(0.1), np.float16),
+        ("f32", 1 + 2**-24, np.float32),
+        ("f16", 1 + 2**-11 + 2**-30, np.float16),
         ("f64", 0.1, np.float64),
         ("i1", True, np.bool_),
         ("i1", np.True_, np.bool_),
@@ -139,12 +141,13 @@ def test_scalars(element: str, value: Any, dtype: Any) -> None:
     [
         (1, np.zeros(1, np.int64), "holds int64"),
         (1, np.zeros(1, np.float32), "holds float32"),
-        (1, np.zeros((1, 1), np.int32), "does not fit"),
+        (1, np.zeros((1, 1), np.int32), "%out: <arg 1> holds .* pass an array of shape"),
         (1, np.zeros(1, "U1"), "not numbers"),
         (1, np.zeros(1, object), "not numbers"),
         (1, [0], "is a list"),
         (1, 0, "needs an array"),
         (2.0, np.zeros(1, np.int32), "not an integer"),
+        (True, np.zeros(1, np.int32), "not an integer"),
         (2**32, np.zeros(1, np.int32), "does not fit"),
         (np.int64(1), np.zeros(1, np.int32), "holds int64"),
         (np.ones(1, np.int32), np.zeros(1, np.int32), "does not fit"),
@@ -153,6 +156,11 @@ def test_scalars(element: str, value: Any, dtype: Any) -> None:
 def test_nothing_is_converted(value: Any, out: Any, message: str) -> None:
     with pytest.raises(vkrun.Error, match=message):
         vkrun.run(fill("i32"), value, out, grid=1)
+
+
+def test_an_argument_is_given_once() -> None:
+    with pytest.raises(vkrun.Error, match="%out is given twice"):
+        vkrun.run(fill("f32"), 1, floats(1), arg={"out": floats(1)}, grid=1)
 
 
 class Tensor:

@@ -102,9 +102,13 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 			t = elem
 		}
 	}
+	verb := "save"
+	if c.Array != nil {
+		verb = "pass"
+	}
 	dtype, inner := npy.DTypeOf(elem)
 	if !npy.Accepts(elem, file.DType) {
-		return nil, misfit{fmt.Errorf("%s, and %s needs %s: %s", has, t, npy.TypeName(dtype), conversion(elem, dtype))}
+		return nil, misfit{fmt.Errorf("%s, and %s needs %s: %s", has, t, npy.TypeName(dtype), conversion(elem, dtype, verb))}
 	}
 	want := sizes
 	if sizes == nil && t.Kind == value.KindRanked {
@@ -116,7 +120,7 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 		file.Shape = reshaped(file.Shape, want)
 	}
 	if !shapeFits(want, file.Shape) {
-		return nil, misfit{fmt.Errorf("%s, which does not fit %s: save an array of shape %s", has, t, openShape(want))}
+		return nil, misfit{fmt.Errorf("%s, which does not fit %s: %s an array of shape %s", has, t, verb, openShape(want))}
 	}
 	if err := normalizeAll(ctx, elem, file); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -159,11 +163,11 @@ func widerThan(elem *value.Type, dtype string) *value.Type {
 	return nil
 }
 
-func conversion(elem *value.Type, dtype string) string {
+func conversion(elem *value.Type, dtype, verb string) string {
 	if scalar, _ := elem.Leaf(); scalar == value.BF16 {
-		return "save its bits, as in (a.astype(numpy.float32).view(numpy.uint32) >> 16).astype(numpy.uint16)"
+		return verb + " its bits, as in (a.astype(numpy.float32).view(numpy.uint32) >> 16).astype(numpy.uint16)"
 	} else if scalar.Small != nil {
-		return fmt.Sprintf("save its bits, as in a.view(numpy.%s) for an array of ml_dtypes", npy.TypeName(dtype))
+		return fmt.Sprintf("%s its bits, as in a.view(numpy.%s) for an array of ml_dtypes", verb, npy.TypeName(dtype))
 	}
 	return fmt.Sprintf("convert it with a.astype(numpy.%s)", npy.TypeName(dtype))
 }

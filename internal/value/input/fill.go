@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func parseFill(elem *value.Type, text string, seed uint64) (f filler, listed int
 	var list []uint64
 	for item := range strings.SplitSeq(strings.Trim(text, "[]"), ",") {
 		parts, err := parseItem(elem, strings.TrimSpace(item))
-		if err != nil && item == text && !strings.ContainsAny(text, "0123456789") {
+		if err != nil && item == text && !looksLikeNumber(text) {
 			return nil, 0, fmt.Errorf("%q is none of @FILE.npy, zeros, ones, iota, random, LOW..HIGH, a number or a list; other random values are %s",
 				text, strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(generators)), func(name string) bool { return name == "random" }), ", "))
 		} else if err != nil {
@@ -93,6 +94,10 @@ func parseFill(elem *value.Type, text string, seed uint64) (f filler, listed int
 	return func(i uint64) uint64 { return list[i%uint64(len(list))] }, listed, nil
 }
 
+func looksLikeNumber(text string) bool {
+	return strings.ContainsAny(text, "0123456789") || slices.Contains([]string{"true", "false", "nan", "inf"}, strings.ToLower(strings.TrimLeft(text, "+-")))
+}
+
 // parseItem reads one number of a list; a complex one is written 1+2i.
 func parseItem(elem *value.Type, text string) ([]uint64, error) {
 	scalar, _ := elem.Leaf()
@@ -104,7 +109,9 @@ func parseItem(elem *value.Type, text string) ([]uint64, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a complex number such as 1+2i", text)
 	}
-	return []uint64{scalar.FromNumber(real(z)), scalar.FromNumber(imag(z))}, nil
+	re, reErr := ParseScalar(scalar, fmt.Sprint(real(z)))
+	im, imErr := ParseScalar(scalar, fmt.Sprint(imag(z)))
+	return []uint64{re, im}, cmp.Or(reErr, imErr)
 }
 
 func counting(elem *value.Type) filler {

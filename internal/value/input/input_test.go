@@ -47,10 +47,19 @@ func TestValues(t *testing.T) {
 	assert.Equal(t, []byte{0, 0, 2, 0, 1}, build(t, "memref<2xi8, strided<[-2], offset: 4>>", "1,2").View.Buffer.Data)
 }
 
+func TestANumberIsRoundedOnceFromAFloat64(t *testing.T) {
+	assert.Equal(t, []uint64{0x3c01}, build(t, "f16", "1.0004882821813226").Bits)     // 2^-30 above a tie
+	assert.Equal(t, []uint64{0x3f81}, build(t, "bf16", "1.0039062509313226").Bits)    // likewise
+	assert.Equal(t, []uint64{0x3f800000}, build(t, "f32", "1.0000000596046448").Bits) // the tie 1 + 2^-24
+	// The shortest digits of this f32 give a float64 that is a tie.
+	assert.Equal(t, []uint64{0x15ae43fd}, build(t, "f32", value.F32.Format(0x15ae43fd)).Bits)
+}
+
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ typ, text, want string }{
 		{"i8", "256", "does not fit"}, {"i8", "-129", "does not fit"}, {"ui8", "-1", "does not fit"}, {"si8", "128", "does not fit"},
 		{"i32", "1.5", "not an integer"}, {"f16", "70000", "too large"}, {"f32", "zeroes", "is none of"}, {"f32", "2:1", "only a memref"},
+		{"i32", "true", "not an integer"}, {"i32", "-Inf", "not an integer"}, {"complex<f32>", "1+1e40i", "too large"},
 		{"memref<4xf32>", "in.npy", "needs @"}, {"memref<4xf32>", "5:1", "does not fit"}, {"memref<4xf32>", "4xi8:1", "are not i8"},
 		{"memref<4xf32>", "1..1", "range"}, {"memref<4xi8>", "200..100", "range"}, {"memref<?x?xf32>", "1,2", "shape is not known"},
 		{"memref<?xf32>", "-1:1", "not a shape"}, {"memref<?x?xf32>", "4294967296x4294967296:1", "the limit"},

@@ -13,7 +13,8 @@ import (
 // its signed or its unsigned range.
 func ParseScalar(t *value.Type, text string) (uint64, error) {
 	if t.IsFloat() {
-		x, err := strconv.ParseFloat(text, max(t.Bits, 32))
+		// MLIR and NumPy also read a float64, and round that once.
+		x, err := strconv.ParseFloat(text, 64)
 		if errors.Is(err, strconv.ErrSyntax) {
 			return 0, fmt.Errorf("%q is not a number", text)
 		}
