@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/vkrun/vkrun/diagnostic"
 	"github.com/vkrun/vkrun/internal/compile"
@@ -101,7 +102,7 @@ func build(ctx context.Context, src string, opts Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary := &Binary{SPIRV: result.Words, Warnings: goapi.Compiler.Diagnostics(result.Diagnostics...)}
+	binary := &Binary{SPIRV: result.Words, Warnings: goapi.Compiler.Diagnostics(slices.Concat(program.Notes, result.Diagnostics)...)}
 	if options.Block == lines.Block.Ints() { // the grid is meant for no other
 		binary.Grid = lines.Grid.Ints()
 	}

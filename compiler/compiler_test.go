@@ -119,3 +119,10 @@ func TestLayoutIsTheWholeABI(t *testing.T) {
 		assert.JSONEq(t, string(binary.ABI), string(again))
 	}
 }
+
+func TestAnUnusedDefineIsAWarning(t *testing.T) {
+	binary, err := compiler.Compile(t.Context(), scale, compiler.Options{Defines: map[string]string{"n": "4"}})
+	require.NoError(t, err)
+	require.NotEmpty(t, binary.Warnings)
+	assert.Contains(t, binary.Warnings[0].Message, `Options.Defines["n"] has no effect`)
+}

@@ -42,6 +42,28 @@ func TestBatchGivesWhatRunningInOrderDoes(t *testing.T) {
 	})
 }
 
+func TestAMutableGlobalLastsThroughBatchesAndRuns(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, device *runtime.Device) {
+		counter := load(t, device, `gpu.module @m { memref.global "private" @n : memref<1xi32> = dense<10>
+		gpu.func @k(%out: memref<1xi32>) kernel {
+		  %i = gpu.block_id x
+		  %n = memref.get_global @n : memref<1xi32>
+		  %one = arith.constant 1 : i32
+		  %old = memref.atomic_rmw addi %one, %n[%i] : (i32, memref<1xi32>) -> i32
+		  memref.store %old, %out[%i] : memref<1xi32>
+		  gpu.return } }`)
+		ctx, batch := t.Context(), device.NewBatch()
+		out := must(device.NewBuffer(ctx, make([]int32, 3)))
+		for i := range 2 {
+			require.NoError(t, batch.Add(counter, runtime.Launch{Grid: once}, must(out.Slice(i, i+1))))
+		}
+		require.NoError(t, batch.Run(ctx))
+		must(counter.Run(ctx, runtime.Launch{Grid: once}, must(out.Slice(2, 3))))
+		require.NoError(t, batch.Run(ctx))
+		assert.Equal(t, []int32{13, 14, 12}, contents[int32](t, out, 3))
+	})
+}
+
 func TestBatchTakesGoSlicesAndPrints(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, device *runtime.Device) {
 		ctx, kernel, batch := t.Context(), load(t, device, saxpy), device.NewBatch()

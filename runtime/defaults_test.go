@@ -90,3 +90,10 @@ func TestOutputIsWholeWithADeviceBuffer(t *testing.T) {
 	assert.Equal(t, n, strings.Count(result.Output, "x\n"))
 	assert.False(t, result.OutputCut)
 }
+
+func TestAnUnusedDefineIsAWarning(t *testing.T) {
+	kernel := must(open(t, "cpu").Load(t.Context(), saxpy, runtime.LoadOptions{Defines: map[string]string{"n": "4"}}))
+	warnings := must(kernel.Run(t.Context(), runtime.Launch{Grid: once}, 1, []float32{1}, []float32{1})).Warnings()
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0].Message, `LoadOptions.Defines["n"] has no effect`)
+}

@@ -24,6 +24,8 @@ type Kernel struct {
 	// grid and shared are what the source says, or zero.
 	grid   spec.Dims
 	shared int
+	// notes are those of Load, which come with the next launch.
+	notes []*diag.Diagnostic
 }
 
 // Load parses a source and picks its entry. Launches have robust buffer access
@@ -54,6 +56,7 @@ func (s *Session) Load(ctx context.Context, src load.Source, given spec.Spec) (*
 	if report.Err != nil {
 		return nil, report.Err
 	}
+	k.notes = report.Notes
 	return k, nil
 }
 
@@ -124,6 +127,8 @@ func (k *Kernel) guarded(call Call, body func(written exec.Dispatch) error) *Rep
 		if err != nil {
 			return err
 		}
+		r.report.note(k.notes...)
+		k.notes = nil
 		return body(written)
 	})
 }
