@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/report"
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/serve"
@@ -50,7 +51,7 @@ func runServed(ctx context.Context, name string, words []string) serve.Outcome {
 		cmd.SetIn(strings.NewReader(""))
 		cmd.SetOut(&stdout)
 		cmd.SetErr(&stderr)
-		cmd.SetArgs(words)
+		cmd.SetArgs(joinLists(cmd.Flags(), words))
 		err = cmd.ExecuteContext(ctx)
 	}
 	status, printed := errors.AsType[exitStatus](err)
@@ -67,6 +68,27 @@ func runServed(ctx context.Context, name string, words []string) serve.Outcome {
 		}
 	}
 	return serve.Outcome{ExitCode: int(status), JSON: stdout.Bytes(), Stderr: stderr.String()}
+}
+
+// joinLists puts commas between the values of a flag that would keep only its last. A list in Python comes as a FLAG=ITEM for each item.
+func joinLists(set *pflag.FlagSet, words []string) (joined []string) {
+	first := map[*pflag.Flag]int{}
+	for i, word := range words {
+		if word == "--" {
+			return append(joined, words[i:]...)
+		}
+		name, item, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		flag := set.Lookup(name)
+		if len(name) == 1 {
+			flag = set.ShorthandLookup(name)
+		}
+		if at, repeated := first[flag]; repeated && hasValue && flag != nil && spec.LastWins(flag) {
+			joined[at] += "," + item
+		} else {
+			first[flag], joined = len(joined), append(joined, word)
+		}
+	}
+	return joined
 }
 
 // openSession returns a command's session, and what ends its use. That of vkrun serve stays open for the next call.

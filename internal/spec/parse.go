@@ -96,6 +96,15 @@ type flagValue struct {
 func (v flagValue) String() string { return "" }
 func (v flagValue) Type() string   { return cmp.Or(v.flag.value, "bool") }
 
+// LastWins reports whether a flag that is given again forgets its earlier value.
+func LastWins(f *pflag.Flag) bool {
+	if v, ok := f.Value.(flagValue); ok {
+		return v.flag.field != nil && v.flag.field.lastWins()
+	}
+	_, isList := f.Value.(pflag.SliceValue)
+	return !isList
+}
+
 func (v flagValue) Set(text string) error {
 	if p := v.parser; p.err == nil {
 		p.err = p.spec.set(v.flag, text, p.at)

@@ -116,6 +116,9 @@ def test_inconclusive() -> None:
         (EXAMPLE, {"grid": 1, "device": "no such"}, "no such"),
         (EXAMPLE, {"help": True}, "Usage"),
         ("missing.mlir", {}, "missing.mlir"),
+        (floats(2), {}, "a source is .* not ndarray"),
+        (None, {}, "a source is"),
+        (EXAMPLE, {"grid": 1, "check": ["full", "off"]}, "full,off"),
         ("-", {}, "no host function"),
         (ADD.replace("addf", "adf"), {"grid": 1}, "<source>:6:.*arith.adf"),
     ],
@@ -140,6 +143,15 @@ def test_diff() -> None:
     assert vkrun.diff(ADD, ADD, arrays[0], arrays[0], arrays[0], grid=2).status == "pass"
     with pytest.raises(vkrun.Mismatch, match="<source 2>"):
         vkrun.diff(ADD, SUBTRACT, *arrays, grid=2)
+
+
+def test_every_pass_of_a_list_runs(tmp_path: Path) -> None:
+    passes = ["cse", "affine-loop-tile{tile-size=2}", "canonicalize"]
+    with pytest.raises(vkrun.Mismatch) as raised:
+        vkrun.diff(ROOT / "examples/stencil.mlir", passes=passes, out=tmp_path)
+    report = raised.value.report
+    assert report and report.first_bad_pass == vkrun.reports.Pass(1, "affine-loop-tile")
+    assert {report.before, report.after} == set(map(str, tmp_path.iterdir()))
 
 
 def test_bench() -> None:

@@ -67,5 +67,6 @@ def _error(reply: dict[str, Any]) -> Error:
     cause = output.get("error") or (failed or {}).get("error", "")
     text = f"{reply['text']}{cause}".strip() or status
     error = _VERDICTS.get(status, Error)(text.removeprefix("error: "))
-    error.exit_code, error.output, error.report = reply["exit_code"], output, failed and decode(Report, failed)
+    error.exit_code, error.output = reply["exit_code"], output
+    error.report = failed and decode(Report, failed, before=output.get("before"), after=output.get("after"))
     return error

@@ -50,6 +50,8 @@ class Request:
             return os.fsdecode(source)
         if isinstance(source, str) and "\n" not in source and ("{" not in source or os.path.exists(source)):
             return source
+        if source is None or is_array(source) or isinstance(source, (Number, list, tuple)):
+            raise Error(f"a source is a path, text, bytes or what prints as MLIR, not {type(source).__name__}")
         if isinstance(source, (bytes, bytearray, memoryview)):
             data = bytes(source)
         else:
