@@ -61,7 +61,7 @@ func TestFaultyPatternsAreHidden(t *testing.T) {
 		"narrow maximum":             {core.I16, func(x, y value) value { return x.op(core.SMax, y) }},
 		"narrow difference extended": {core.I8, func(x, y value) value { return x.sub(y).resize(core.I32, true) }},
 		"narrow choice negated":      {core.I8, func(x, y value) value { return x.except(x.lt(y), -5).mul(-1) }},
-		"maxima of a difference": {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, y).op(core.SMax, 0) }},
+		"maxima of a difference":     {core.I32, func(x, y value) value { return x.sub(y).op(core.SMax, y).op(core.SMax, 0) }},
 		"carried maximum of a difference": {core.I32, func(x, y value) value {
 			return carry(x.like(0), x, func(v value) value { return v.op(core.SMax, x.sub(y)) })
 		}},
