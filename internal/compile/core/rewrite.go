@@ -2,16 +2,6 @@ package core
 
 import "slices"
 
-// Walk calls visit for each op in program order, an op before those in its blocks.
-func (b *Block) Walk(visit func(op *Op)) {
-	for _, op := range b.Ops {
-		visit(op)
-		for _, inner := range op.Blocks {
-			inner.Walk(visit)
-		}
-	}
-}
-
 // Rewrite offers each op to rule, in program order but an op after those in its
 // blocks, with its arguments already replaced and a builder that inserts just
 // before it. The rule returns false to keep the op, after whatever it has built, or

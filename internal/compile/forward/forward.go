@@ -160,7 +160,7 @@ func (p *plan) block(block *core.Block) {
 			p.laneLoad(op, t)
 		case op.Code.IsPure() && len(op.Results) == 1 && !op.Result().Type.IsMatrix():
 			p.compute(op)
-		case mayExit(op):
+		case op.IsOrContains(func(op *core.Op) bool { return op.Code == core.ExitIf }):
 			p.stretch++
 		}
 		p.before[op] = p.Block.Ops
@@ -312,11 +312,7 @@ func eachBlock(block *core.Block, visit func(*core.Block)) {
 func usersOf(k *core.Kernel) map[*core.Value][]*core.Op {
 	users := map[*core.Value][]*core.Op{}
 	k.Body.Walk(func(op *core.Op) {
-		used := op.Args
-		for _, block := range op.Blocks {
-			used = slices.Concat(used, block.Yield)
-		}
-		for _, v := range used {
+		for v := range op.Uses() {
 			users[v] = append(users[v], op)
 		}
 	})
@@ -334,8 +330,4 @@ func readOnly(k *core.Kernel) func(*core.Memory) bool {
 	return func(m *core.Memory) bool {
 		return m.Space == core.Constant || m.Space == core.Buffer && !m.Aliased && !written[m]
 	}
-}
-
-func mayExit(op *core.Op) bool {
-	return op.Code == core.ExitIf || slices.ContainsFunc(op.Blocks, func(block *core.Block) bool { return slices.ContainsFunc(block.Ops, mayExit) })
 }

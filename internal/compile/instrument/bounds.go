@@ -117,10 +117,7 @@ func (c *checker) access(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 // endAfterFault ends a loop that searches memory once its invocation has a fault, since it may never find what it looks for.
 func (c *checker) endAfterFault(b *core.Builder, loop *core.Op) {
 	test := loop.Blocks[0]
-	collective := false
-	for _, block := range loop.Blocks {
-		block.Walk(func(op *core.Op) { collective = collective || op.Code.IsCollective() })
-	}
+	collective := loop.IsOrContains(func(op *core.Op) bool { return op.Code.IsCollective() })
 	counted := slices.ContainsFunc(loop.Counters(), func(counter core.Counter) bool { return counter.End != nil && !c.loaded.values[counter.Step] })
 	if collective || counted || !c.loaded.loops[loop] {
 		return

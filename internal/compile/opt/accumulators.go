@@ -43,7 +43,7 @@ func (f *dotFinder) mergeIn(loop *core.Op, sums map[*core.Value]*core.Op) (merge
 	var order []*core.Op
 	groups := map[*core.Op][]accumulator{}
 	for i, result := range loop.Results {
-		if root := sums[result]; root != nil && f.uses[result.ID] == 1 {
+		if root := sums[result]; root != nil && f.uses.Of(result) == 1 {
 			if a, ok := f.accumulator(loop, test.Yield[1+i]); ok {
 				if groups[root] = append(groups[root], a); len(groups[root]) == minDotTerms {
 					order = append(order, root)
@@ -66,10 +66,10 @@ func (f *dotFinder) mergeIn(loop *core.Op, sums map[*core.Value]*core.Op) (merge
 // accumulator checks that a value which a loop gives is one, and that nothing sees its partial sums.
 func (f *dotFinder) accumulator(loop *core.Op, carried *core.Value) (accumulator, bool) {
 	index := slices.Index(loop.Blocks[0].Args, carried)
-	if index < 0 || f.uses[carried.ID] != 2 {
+	if index < 0 || f.uses.Of(carried) != 2 {
 		return accumulator{}, false
 	}
-	for sum := loop.Blocks[1].Yield[index]; sum.From(core.Add) != nil && f.uses[sum.ID] == 1; {
+	for sum := loop.Blocks[1].Yield[index]; sum.From(core.Add) != nil && f.uses.Of(sum) == 1; {
 		rest := 0
 		if _, ok := f.product(sum.Def.Args[1]); !ok {
 			if _, ok = f.product(sum.Def.Args[0]); !ok {

@@ -6,7 +6,7 @@ import "github.com/vkrun/vkrun/internal/compile/core"
 // is a multiply-add like the others. Simplify moves constants the other way, for the sake of
 // indices, so this pass follows it and leaves those alone.
 func SinkAddends(k *core.Kernel) {
-	uses, isIndex := countUses(k), make([]bool, k.NumValues())
+	uses, isIndex := core.CountUses(k), make([]bool, k.NumValues())
 	k.Body.Walk(func(op *core.Op) {
 		if op.Mem != nil {
 			isIndex[op.Args[0].ID] = true
@@ -22,7 +22,7 @@ func SinkAddends(k *core.Kernel) {
 		switch {
 		case y.IsConst() && starts[x] != nil && !isIndex[op.Result().ID]:
 			addends[starts[x]], dropped[op] = y, true
-		case uses[op.Result().ID] != 1 || y.From(core.Mul) == nil:
+		case uses.Of(op.Result()) != 1 || y.From(core.Mul) == nil:
 		case x.From(core.Mul) != nil:
 			starts[op.Result()] = op
 		default:

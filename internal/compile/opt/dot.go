@@ -18,11 +18,11 @@ const (
 // FormDots turns sums of products of bytes into dot products of words, of the kinds for
 // which fast holds. Integer sums wrap, so their terms may be regrouped at will.
 func FormDots(k *core.Kernel, fast func(core.Code) bool) {
-	f := dotFinder{kernel: k, facts: core.Analyze(k), fast: fast, uses: countUses(k), dots: map[addend]*dot{}, gathers: map[gather]int{}}
+	f := dotFinder{kernel: k, facts: core.Analyze(k), fast: fast, uses: core.CountUses(k), dots: map[addend]*dot{}, gathers: map[gather]int{}}
 	if f.mergeAccumulators(k.Body) {
 		Simplify(k)
 		DeadCode(k)
-		f.facts, f.uses = core.Analyze(k), countUses(k)
+		f.facts, f.uses = core.Analyze(k), core.CountUses(k)
 	}
 	f.block(k.Body)
 	for _, d := range f.scattered {
@@ -46,23 +46,6 @@ func FormDots(k *core.Kernel, fast func(core.Code) bool) {
 		return nil, false
 	})
 	Simplify(k)
-}
-
-// countUses returns how often each value is used, by its ID.
-func countUses(k *core.Kernel) []int {
-	uses := make([]int, k.NumValues())
-	count := func(values []*core.Value) {
-		for _, v := range values {
-			uses[v.ID]++
-		}
-	}
-	k.Body.Walk(func(op *core.Op) {
-		count(op.Args)
-		for _, inner := range op.Blocks {
-			count(inner.Yield)
-		}
-	})
-	return uses
 }
 
 // addend is an argument of an Add.
@@ -94,7 +77,7 @@ type dotFinder struct {
 	kernel *core.Kernel
 	facts  *core.Facts
 	fast   func(core.Code) bool
-	uses   []int
+	uses   core.UseCounts
 	dots   map[addend]*dot
 	// scattered has the dots that pay only if others share their words, and gathers counts the uses of those.
 	scattered []*dot
@@ -112,7 +95,7 @@ func (f *dotFinder) sumRoots(b *core.Block) map[*core.Op]*core.Op {
 			roots[op] = op
 		}
 		for _, arg := range op.Args {
-			if inner := arg.From(core.Add); inner != nil && f.uses[arg.ID] == 1 {
+			if inner := arg.From(core.Add); inner != nil && f.uses.Of(arg) == 1 {
 				roots[inner] = roots[op]
 			}
 		}

@@ -40,21 +40,6 @@ func emulationSize(k *core.Kernel, b *core.Block) int {
 	return n
 }
 
-// contains reports whether an op in the block, at any depth, meets a condition.
-func contains(b *core.Block, matches func(*core.Op) bool) bool {
-	for _, op := range b.Ops {
-		if matches(op) {
-			return true
-		}
-		for _, inner := range op.Blocks {
-			if contains(inner, matches) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // readOnly returns the memories that no invocation writes.
 func readOnly(k *core.Kernel) map[*core.Memory]bool {
 	written, aliasWritten := map[*core.Memory]bool{}, false

@@ -24,7 +24,7 @@ func Reshape(k *core.Kernel, maxBlock int) {
 	for axis, count := range k.Grid {
 		total *= float64(count) * float64(k.Block[axis])
 	}
-	if total <= 1 || total > math.MaxInt32 || contains(k.Body, dependsOnGrouping) {
+	if total <= 1 || total > math.MaxInt32 || k.Body.Contains(dependsOnGrouping) {
 		return
 	}
 	l := launch{block: k.Block, grid: k.Grid, total: int64(total)}
@@ -73,7 +73,7 @@ func dependsOnGrouping(op *core.Op) bool {
 	case core.Loop:
 		isAtomic := func(op *core.Op) bool { return op.Code.IsAtomic() && op.Mem.Space != core.Log }
 		_, counted := endCounter(op)
-		return !counted && (contains(op.Blocks[0], isAtomic) || contains(op.Blocks[1], isAtomic))
+		return !counted && (op.Blocks[0].Contains(isAtomic) || op.Blocks[1].Contains(isAtomic))
 	}
 	return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space == core.Workgroup
 }
@@ -109,10 +109,10 @@ func (l *launch) choose(k *core.Kernel) {
 		}
 	}
 	l.axes, l.factor = [3]int{best, (best + 1) % 3, (best + 2) % 3}, 1
-	if mostAdjacent == 0 || size(k.Body)+emulationSize(k, k.Body) > maxJammed || contains(k.Body, preventsJam) {
+	if mostAdjacent == 0 || size(k.Body)+emulationSize(k, k.Body) > maxJammed || k.Body.Contains(preventsJam) {
 		return
 	}
-	if l.total < busyLaunch && contains(k.Body, func(op *core.Op) bool { return op.Code == core.Loop }) {
+	if l.total < busyLaunch && k.Body.Contains(func(op *core.Op) bool { return op.Code == core.Loop }) {
 		return // fewer invocations, each with much to do, would leave the device idle
 	}
 	factor := int64(min(8, core.MaxAccessBits/widest))

@@ -45,12 +45,12 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	}
 	test, body := op.Blocks[0], op.Blocks[1]
 	limit := min(maxUnrolled, *u.budget)
-	if contains(body, func(op *core.Op) bool { return op.Code == core.Barrier }) {
+	if body.Contains(func(op *core.Op) bool { return op.Code == core.Barrier }) {
 		limit = min(limit, maxSynchronized)
 	}
 	iterationSize := size(test) + size(body) + emulationSize(b.Kernel, test) + emulationSize(b.Kernel, body) + 1
 	most := min(maxTrips, limit/iterationSize)
-	if !contains(body, func(op *core.Op) bool { return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space != core.Buffer }) {
+	if !body.Contains(func(op *core.Op) bool { return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space != core.Buffer }) {
 		most = min(most, max(fewTrips, maxStreaming/iterationSize))
 	}
 	trips, ok := u.countedTrips(op)

@@ -147,10 +147,9 @@ func (n *nest) trustsOwned() bool {
 
 // ownedDecides reports whether an op of some kind takes an owned value, or stands in a branch on one.
 func (n *nest) ownedDecides(ops []*core.Op, isOfKind func(*core.Op) bool) bool {
-	return slices.ContainsFunc(ops, func(op *core.Op) (found bool) {
+	return slices.ContainsFunc(ops, func(op *core.Op) bool {
 		if slices.ContainsFunc(op.Args, func(v *core.Value) bool { return n.dependsOn(v)&owned != 0 }) {
-			(&core.Block{Ops: []*core.Op{op}}).Walk(func(inner *core.Op) { found = found || isOfKind(inner) })
-			return found
+			return op.IsOrContains(isOfKind)
 		}
 		return slices.ContainsFunc(op.Blocks, func(b *core.Block) bool { return n.ownedDecides(b.Ops, isOfKind) })
 	})

@@ -127,11 +127,9 @@ func (n *nest) walk(b *core.Block) bool {
 
 // onlyComputes reports whether some blocks can be copied for any point: they have no loop, no id and no access to written memory.
 func (n *nest) onlyComputes(blocks ...*core.Block) bool {
-	only, barred := true, []core.Code{core.Loop, core.LocalID, core.GroupID, core.GroupCount}
-	for _, b := range blocks {
-		b.Walk(func(op *core.Op) { only = only && !slices.Contains(barred, op.Code) && !n.written[op.Mem] })
-	}
-	return only
+	barred := []core.Code{core.Loop, core.LocalID, core.GroupID, core.GroupCount}
+	isBarred := func(op *core.Op) bool { return slices.Contains(barred, op.Code) || n.written[op.Mem] }
+	return !slices.ContainsFunc(blocks, func(b *core.Block) bool { return b.Contains(isBarred) })
 }
 
 // classify finds the cells. A loop that moves them is parallel, and any other reduces.

@@ -112,17 +112,11 @@ func countObservers(k *core.Kernel) int {
 		index  *core.Value
 	}
 	sites := map[site]bool{}
-	use := func(values []*core.Value) {
-		for _, v := range values {
+	k.Body.Walk(func(user *core.Op) {
+		for v := range user.Uses() {
 			if op := v.Def; op != nil && op.Code.IsAtomic() && op.Mem.Space != core.Log && !op.Flags.Has(core.Relaxed) {
 				sites[site{op.Pos, op.Mem, op.Args[0]}] = true
 			}
-		}
-	}
-	k.Body.Walk(func(op *core.Op) {
-		use(op.Args)
-		for _, block := range op.Blocks {
-			use(block.Yield)
 		}
 	})
 	return len(sites)

@@ -31,8 +31,8 @@ const maxSize = 128
 // passes that legalize those.
 func Legalize(k *core.Kernel, t *target.Target, byShuffles bool) error {
 	l := &legalizer{kernel: k, target: t, byShuffles: byShuffles}
-	subgroups := contains(k.Body, isSubgroupOp)
-	if !subgroups && !contains(k.Body, func(op *core.Op) bool { return op.Code == core.WorkgroupReduce }) {
+	subgroups := k.Body.Contains(isSubgroupOp)
+	if !subgroups && !k.Body.Contains(func(op *core.Op) bool { return op.Code == core.WorkgroupReduce }) {
 		k.SubgroupSize = 0
 		return nil
 	}
@@ -54,7 +54,7 @@ func Legalize(k *core.Kernel, t *target.Target, byShuffles bool) error {
 	if l.size > l.hardware || !UsesMatrices(k) {
 		l.widenBarriers()
 	}
-	if l.hardware != 1 && !l.ordersLanes() && contains(k.Body, isSubgroupOp) {
+	if l.hardware != 1 && !l.ordersLanes() && k.Body.Contains(isSubgroupOp) {
 		l.numberByLanes()
 		k.FullSubgroups = l.hardware == 0
 	}
@@ -93,12 +93,6 @@ func isSubgroupOp(op *core.Op) bool {
 	return op.Code.IsCollective()
 }
 
-func contains(block *core.Block, match func(*core.Op) bool) bool {
-	found := false
-	block.Walk(func(op *core.Op) { found = found || match(op) })
-	return found
-}
-
 func (l *legalizer) chooseSizes(subgroups bool) {
 	device, wanted := l.target.Subgroup.For(l.kernel.Invocations()), l.kernel.SubgroupSize
 	if !subgroups {
@@ -111,7 +105,7 @@ func (l *legalizer) chooseSizes(subgroups bool) {
 		l.hardware = wanted
 	case device.Size != 0:
 		l.hardware = device.Size
-	case contains(l.kernel.Body, l.needsSize), UsesMatrices(l.kernel) && l.nativeMatrices() == nil:
+	case l.kernel.Body.Contains(l.needsSize), UsesMatrices(l.kernel) && l.nativeMatrices() == nil:
 		l.hardware = DefaultSize
 	}
 	if l.hardware == 1 {

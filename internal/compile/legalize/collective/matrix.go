@@ -14,7 +14,7 @@ func isMatrixOp(op *core.Op) bool { return core.MatrixLoad <= op.Code && op.Code
 
 // UsesMatrices reports whether a kernel has matrix ops. After Legalize it has them
 // only if they are the hardware's.
-func UsesMatrices(k *core.Kernel) bool { return contains(k.Body, isMatrixOp) }
+func UsesMatrices(k *core.Kernel) bool { return k.Body.Contains(isMatrixOp) }
 
 // legalizeMatrices leaves a kernel's matrix ops to the tensor cores if they can do them
 // all, and else emulates them all: the two ways to hold a matrix do not mix.

@@ -9,7 +9,7 @@ import (
 // findWholeSubgroups clears the Partial flag of the reductions that are in
 // subgroup-uniform control flow.
 func (l *legalizer) findWholeSubgroups() {
-	if l.size == 0 || !contains(l.kernel.Body, func(op *core.Op) bool { return op.Flags.Has(core.Partial) }) {
+	if l.size == 0 || !l.kernel.Body.Contains(func(op *core.Op) bool { return op.Flags.Has(core.Partial) }) {
 		return
 	}
 	u := analyzeUniformity(l.kernel, l.size)

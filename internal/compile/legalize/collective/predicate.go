@@ -23,11 +23,11 @@ import (
 // Under predicatesAll, shuffles and reductions are treated like those barriers.
 func (l *legalizer) widenBarriers() {
 	k := l.kernel
-	p := &predicator{legalizer: l, holds: map[*core.Op]contents{}, uses: make([]int, k.NumValues())}
+	p := &predicator{legalizer: l, holds: map[*core.Op]contents{}}
 	if p.survey(k.Body)&holdsBarrier == 0 {
 		return
 	}
-	p.uniform = analyzeUniformity(k, 0)
+	p.uniform, p.uses = analyzeUniformity(k, 0), core.CountUses(k)
 	ops := k.Body.Ops
 	end := len(ops)
 	for p.holds[ops[end-1]]&holdsBarrier == 0 {
@@ -56,7 +56,7 @@ type predicator struct {
 	copies  core.Substitution
 	uniform *uniformity
 	holds   map[*core.Op]contents
-	uses    []int // how often each value of the original is used
+	uses    core.UseCounts // in the original
 	vote    *core.Memory
 }
 
@@ -81,21 +81,8 @@ func (p *predicator) survey(block *core.Block) contents {
 			p.holds[op] = h
 		}
 		all |= h
-		forUses(op, func(v *core.Value) { p.uses[v.ID]++ })
 	}
 	return all
-}
-
-// forUses visits an op's arguments and what its blocks yield.
-func forUses(op *core.Op, visit func(*core.Value)) {
-	for _, v := range op.Args {
-		visit(v)
-	}
-	for _, block := range op.Blocks {
-		for _, v := range block.Yield {
-			visit(v)
-		}
-	}
 }
 
 func (p *predicator) copyAll(ops []*core.Op) {
@@ -155,11 +142,15 @@ func (p *predicator) guard(ops []*core.Op, mask *core.Value) {
 		return
 	}
 	inside := map[*core.Value]int{}
-	(&core.Block{Ops: ops}).Walk(func(op *core.Op) { forUses(op, func(v *core.Value) { inside[v]++ }) })
+	(&core.Block{Ops: ops}).Walk(func(op *core.Op) {
+		for v := range op.Uses() {
+			inside[v]++
+		}
+	})
 	var live []*core.Value
 	for _, op := range ops {
 		for _, v := range op.Results {
-			if p.uses[v.ID] > inside[v] {
+			if p.uses.Of(v) > inside[v] {
 				live = append(live, v)
 			}
 		}

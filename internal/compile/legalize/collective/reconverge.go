@@ -36,7 +36,7 @@ func involvesLanes(op *core.Op) bool { return op.Code.IsCollective() && isSubgro
 // subgroupOpsAreUniform reports whether all such ops are provably in control flow that
 // is uniform in subgroups of a size, or in the workgroup if that is 0.
 func subgroupOpsAreUniform(k *core.Kernel, subgroup int) bool {
-	if !contains(k.Body, involvesLanes) {
+	if !k.Body.Contains(involvesLanes) {
 		return true
 	}
 	u := analyzeUniformity(k, subgroup)
@@ -56,7 +56,7 @@ func subgroupOpsAreUniform(k *core.Kernel, subgroup int) bool {
 				visit(op.Blocks[0], inside)
 				visit(op.Blocks[1], inside)
 				// An exit also comes before the ops of the next iteration.
-				diverged = diverged || exited != before && (contains(op.Blocks[0], involvesLanes) || contains(op.Blocks[1], involvesLanes))
+				diverged = diverged || exited != before && (op.Blocks[0].Contains(involvesLanes) || op.Blocks[1].Contains(involvesLanes))
 			default:
 				diverged = diverged || involvesLanes(op) && (exited || !uniform)
 			}

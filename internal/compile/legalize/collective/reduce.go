@@ -43,7 +43,7 @@ func (r reduction) onIntegers() bool { return r.region == nil && r.work.IsInt() 
 // ReducesIntegersDivergently reports whether a kernel reduces integers over lanes, and has
 // a subgroup op in control flow that is not provably uniform in the workgroup.
 func ReducesIntegersDivergently(k *core.Kernel) bool {
-	return contains(k.Body, func(op *core.Op) bool {
+	return k.Body.Contains(func(op *core.Op) bool {
 		return (op.Code == core.SubgroupReduce || op.Code == core.WorkgroupReduce) && reductionOf(op).onIntegers()
 	}) && !subgroupOpsAreUniform(k, 0)
 }

@@ -16,9 +16,8 @@ func CarryResults(k *core.Kernel) { rotateIf(k, computesResult) }
 
 // RotateLoading leaves no load in a loop's test, from where a driver's CSE would make it a result of the loop.
 func RotateLoading(k *core.Kernel) {
-	rotateIf(k, func(test *core.Block) (loads bool) {
-		test.Walk(func(op *core.Op) { loads = loads || op.Code == core.Load || op.Code == core.ReadParam })
-		return loads
+	rotateIf(k, func(test *core.Block) bool {
+		return test.Contains(func(op *core.Op) bool { return op.Code == core.Load || op.Code == core.ReadParam })
 	})
 }
 
@@ -34,9 +33,8 @@ func rotateIf(k *core.Kernel, matches func(test *core.Block) bool) {
 // computesResult reports whether a loop has a result that is computed, and not just carried.
 // What its test stores in private memory counts, since the driver promotes that to registers.
 func computesResult(test *core.Block) bool {
-	found := slices.ContainsFunc(test.Yield[1:], func(v *core.Value) bool { return v.Def != nil })
-	test.Walk(func(op *core.Op) { found = found || op.Code.Writes() && op.Mem.Space == core.Private })
-	return found
+	return slices.ContainsFunc(test.Yield[1:], func(v *core.Value) bool { return v.Def != nil }) ||
+		test.Contains(func(op *core.Op) bool { return op.Code.Writes() && op.Mem.Space == core.Private })
 }
 
 // rotate moves a loop's test into its body, and carries the test's outcome to the next iteration.

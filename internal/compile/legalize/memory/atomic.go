@@ -29,7 +29,7 @@ import (
 // memory's atomics end up with one type.
 func ExpandAtomics(k *core.Kernel, t *target.Target) error {
 	e := expander{target: t, plans: map[*core.Memory]plan{}}
-	uses, used := usesOf(k), usedValues(k)
+	uses, used := usesOf(k), core.CountUses(k)
 	for _, m := range k.Memories {
 		p, err := e.plan(m, uses.overlapping(m), used)
 		if err != nil {
@@ -37,7 +37,7 @@ func ExpandAtomics(k *core.Kernel, t *target.Target) error {
 		}
 		e.plans[m] = p
 		e.observed = e.observed || m.Space != core.Log && slices.ContainsFunc(uses.overlapping(m), func(op *core.Op) bool {
-			return isAtomic(op) && used[op.Result().ID]
+			return isAtomic(op) && used.Of(op.Result()) > 0
 		})
 	}
 	k.Rewrite(e.rewrite)
@@ -85,23 +85,7 @@ type plan struct {
 	halves   bool      // 64-bit updates are made 32 bits at a time
 }
 
-func usedValues(k *core.Kernel) []bool {
-	used := make([]bool, k.NumValues())
-	mark := func(values []*core.Value) {
-		for _, v := range values {
-			used[v.ID] = true
-		}
-	}
-	k.Body.Walk(func(op *core.Op) {
-		mark(op.Args)
-		for _, block := range op.Blocks {
-			mark(block.Yield)
-		}
-	})
-	return used
-}
-
-func (e *expander) plan(m *core.Memory, ops []*core.Op, used []bool) (plan, error) {
+func (e *expander) plan(m *core.Memory, ops []*core.Op, used core.UseCounts) (plan, error) {
 	p := plan{word: core.I32, floatAdd: true}
 	if m.Space == core.Private {
 		return p, nil
@@ -124,7 +108,7 @@ func (e *expander) plan(m *core.Memory, ops []*core.Op, used []bool) (plan, erro
 	separable := true
 	for _, op := range ops {
 		if isAtomic(op) {
-			separable = separable && inHalves(op) && op.Combine == wide.Combine && !used[op.Result().ID]
+			separable = separable && inHalves(op) && op.Combine == wide.Combine && used.Of(op.Result()) == 0
 		}
 	}
 	feature := "shader" + storageName(m) + "Int64Atomics"

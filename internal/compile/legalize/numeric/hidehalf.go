@@ -9,7 +9,7 @@ import (
 
 // hideHalves hides the f16 values that a driver could overwrite, or fail to round.
 func (h *hider) hideHalves(k *core.Kernel) {
-	uses := halfUses(k)
+	uses := core.CountUses(k)
 	narrowings := resultsOf(k, func(op *core.Op) bool {
 		// A forwarded element stands for a load of what was stored.
 		forwarded := op.Code == core.MatrixExtract && op.Flags.Has(core.Native) && op.Args[0].From(core.MatrixMulAdd) == nil
@@ -33,7 +33,7 @@ func (h *hider) hideHalves(k *core.Kernel) {
 			// The driver pairs f16 ops, and so may move one past a selection that has overwritten its operand.
 			earlier := usedUpTo(op)
 			for i, v := range op.Args {
-				lives := uses[v] > earlier[v] || depths.outside(v, op.Result())
+				lives := uses.Of(v) > earlier[v] || depths.outside(v, op.Result())
 				if i > 0 && !v.IsConst() && lives && h.apply(workaround.HideHalfSelect) {
 					op.Args[i] = h.hide(b, v)
 				}
@@ -41,25 +41,6 @@ func (h *hider) hideHalves(k *core.Kernel) {
 		}
 		return nil, false
 	})
-}
-
-// halfUses counts the uses of each f16 value.
-func halfUses(k *core.Kernel) map[*core.Value]int {
-	uses := map[*core.Value]int{}
-	count := func(values []*core.Value) {
-		for _, v := range values {
-			if v.Type == core.F16 {
-				uses[v]++
-			}
-		}
-	}
-	k.Body.Walk(func(op *core.Op) {
-		count(op.Args)
-		for _, block := range op.Blocks {
-			count(block.Yield)
-		}
-	})
-	return uses
 }
 
 // usedUpTo counts the uses of values by an op and by those that compute its arguments, which cannot run after it.
