@@ -69,6 +69,40 @@ func (b *Builder) Float(t Type, x float64) *Value {
 	return b.Kernel.Const(t, math.Float64bits(x))
 }
 
+// Identity returns the neutral element of an associative and commutative op, or nil for any other op.
+func (b *Builder) Identity(code Code, t Type) *Value {
+	switch code {
+	case Add, Or, Xor, UMax:
+		return b.Int(t, 0)
+	case Mul:
+		return b.Int(t, 1)
+	case And, UMin:
+		return b.Int(t, -1)
+	case SMin:
+		return b.Kernel.Const(t, t.Mask()>>1)
+	case SMax:
+		return b.Kernel.Const(t, ^(t.Mask() >> 1))
+	case FAdd:
+		return b.Float(t, math.Copysign(0, -1))
+	case FMul:
+		return b.Float(t, 1)
+	case Minimum:
+		return b.Float(t, math.Inf(1))
+	case Maximum:
+		return b.Float(t, math.Inf(-1))
+	case MinNum, MaxNum:
+		if f := t.Small(); f == nil || f.Specials != FiniteOnly {
+			return b.Float(t, math.NaN())
+		}
+		// There is no NaN to ignore.
+		if code == MinNum {
+			return b.Identity(Minimum, t)
+		}
+		return b.Identity(Maximum, t)
+	}
+	return nil
+}
+
 // Binary adds a two-argument op, or an integer comparison. It adds nothing when
 // integer constants decide the result or one of them is the op's identity.
 func (b *Builder) Binary(code Code, x, y *Value) *Value {

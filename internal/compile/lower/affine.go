@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -132,7 +131,7 @@ func (l *lowerer) affineParallel(op *mlir.Op) {
 	for i, kind := range op.Reductions() {
 		t := op.Results[i].Type
 		kinds[i] = l.Combiner(kind, l.ScalarType(t))
-		init[i] = slices.Repeat(scalars.List{l.identity(kinds[i], l.ScalarType(t))}, scalars.Width(t))
+		init[i] = slices.Repeat(scalars.List{l.emptyReduction(kinds[i], l.ScalarType(t))}, scalars.Width(t))
 	}
 	l.Set(op, l.control.Nest(spans, init, func(indices []*core.Value, sums []scalars.List) []scalars.List {
 		terms := l.control.Body(op.Regions[0], scalars.Map(indices, func(i *core.Value) scalars.List { return scalars.List{i} })...)
@@ -142,30 +141,12 @@ func (l *lowerer) affineParallel(op *mlir.Op) {
 	})...)
 }
 
-// identity returns the result of a reduction of nothing.
-func (l *lowerer) identity(kind core.Code, t core.Type) *core.Value {
-	if f := t.Small(); f != nil && f.Specials == core.FiniteOnly && (kind == core.MinNum || kind == core.MaxNum) {
-		kind = map[core.Code]core.Code{core.MinNum: core.Minimum, core.MaxNum: core.Maximum}[kind] // there is no NaN to ignore
+// emptyReduction returns the result of a reduction of nothing. A sum of floats starts from +0, as upstream's does.
+func (l *lowerer) emptyReduction(kind core.Code, t core.Type) *core.Value {
+	if kind == core.Add || kind == core.FAdd || kind == core.Invalid {
+		return l.Zero(t)
 	}
-	switch kind {
-	case core.Mul:
-		return l.Int(t, 1)
-	case core.And, core.UMin:
-		return l.Int(t, -1)
-	case core.SMin:
-		return l.Kernel.Const(t, t.Mask()>>1)
-	case core.SMax:
-		return l.Kernel.Const(t, t.Mask()>>1+1)
-	case core.FMul:
-		return l.Float(t, 1)
-	case core.Minimum:
-		return l.Float(t, math.Inf(1))
-	case core.Maximum:
-		return l.Float(t, math.Inf(-1))
-	case core.MinNum, core.MaxNum:
-		return l.Float(t, math.NaN())
-	}
-	return l.Zero(t)
+	return l.Identity(kind, t)
 }
 
 // affineAccess returns the memref that is the given operand, and the indices that the op's map makes of the rest.

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"math"
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
@@ -56,16 +55,10 @@ func (l *lowerer) maskedTerms(reduction *mlir.Op, mask scalars.List) scalars.Lis
 
 // neutralElement returns the value that leaves a reduction of that kind unchanged.
 func (l *lowerer) neutralElement(kind string, t core.Type) *core.Value {
-	if t.IsFloat() && kind == "add" {
-		return l.Float(t, math.Copysign(0, -1))
-	} else if t.IsFloat() {
-		return l.identity(l.Combiner(kind, t), t)
-	}
 	if t == core.Index && strings.HasSuffix(kind, "si") {
 		l.IndexWidth()
 	}
-	largest := int64(t.Mask() >> 1)
-	return l.Int(t, map[string]int64{"mul": 1, "and": -1, "minui": -1, "minsi": largest, "maxsi": ^largest}[kind])
+	return l.Identity(l.Combiner(kind, t), t)
 }
 
 // ifEnabled returns updated where bit i of a mask is set, and else old. A nil mask has every bit set.

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"math"
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/compile/core"
@@ -26,33 +25,13 @@ func (n *nest) splits() bool {
 	return !slices.ContainsFunc(n.accumulators, func(a *accumulator) bool { return n.combiner(a) == nil })
 }
 
-// identity returns the value that an associative and commutative op leaves any other unchanged with, or nil for other ops.
+// identity returns the value that the further parts of a split reduction start from, or nil if an op's is not split.
 func identity(b *core.Builder, op *core.Op) *core.Value {
-	switch t := op.Result().Type; op.Code {
-	case core.Add, core.Or, core.Xor, core.UMax:
-		return b.Int(t, 0)
-	case core.Mul:
-		return b.Int(t, 1)
-	case core.And, core.UMin:
-		return b.Int(t, -1)
-	case core.SMin:
-		return b.Kernel.Const(t, t.Mask()>>1)
-	case core.SMax:
-		return b.Kernel.Const(t, ^(t.Mask() >> 1))
-	case core.FAdd:
-		return b.Float(t, math.Copysign(0, -1))
-	case core.FMul:
-		return b.Float(t, 1)
-	case core.Minimum, core.Maximum:
-		if op.Flags.Has(core.NoInf) {
-			return nil
-		}
-		if op.Code == core.Minimum {
-			return b.Float(t, math.Inf(1))
-		}
-		return b.Float(t, math.Inf(-1))
+	isExtremum := op.Code == core.Minimum || op.Code == core.Maximum
+	if op.Code == core.MinNum || op.Code == core.MaxNum || isExtremum && op.Flags.Has(core.NoInf) {
+		return nil
 	}
-	return nil
+	return b.Identity(op.Code, op.Result().Type)
 }
 
 // share returns what this invocation's part of a reduction starts from.

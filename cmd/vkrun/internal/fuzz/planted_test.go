@@ -35,7 +35,7 @@ var bugs = []bug{
 	{"unsigned-loop-is-signed", "lower/control", "r.Less = «core.ULt»", "core.SLt"},
 	{"subview-forgets-offset", "lower/memory", "l.Binary(core.Add, «source.offset», l.Dot(offsets, source.strides))", "l.IndexConst(0)"},
 	{"negative-mask-bound", "lower", "l.Binary(«core.SLt», l.IndexConst(int64(i)), bound)", "core.ULt"},
-	{"masked-product-neutral", "lower", `{"mul": «1», "and": -1`, "int64(2)"},
+	{"masked-product-neutral", "core", "case Mul:\n\t\treturn b.Int(t, «1»)", "int64(2)"},
 	{"signed-op-made-unsigned", "opt", "s.facts.NonNegative(x) && «s.facts.NonNegative(y)»", "true"},
 	{"offset-keeps-its-sign", "opt", "s.binary(core.Sub, xBase, yBase), «xOffset-yOffset»)", "xOffset+yOffset"},
 	{"or-becomes-add", "opt", "if «n>>s.facts.Zeros(x) == 0» {", "true"},

@@ -116,19 +116,8 @@ func (r reduction) joinIf(b *core.Builder, exists, x, y *core.Value) *core.Value
 
 // identity returns the encoded neutral element. A region has none.
 func (r reduction) identity(b *core.Builder) *core.Value {
-	switch r.code {
-	case core.FAdd:
-		return b.Float(r.work, math.Copysign(0, -1))
-	case core.FMul:
-		return b.Float(r.work, 1)
-	case core.Mul:
-		return b.Int(r.work, 1)
-	case core.And, core.UMin:
-		return b.Int(r.work, -1)
-	case core.SMin:
-		return b.Kernel.Const(r.work, r.work.Mask()>>1)
-	case core.SMax:
-		return b.Kernel.Const(r.work, ^(r.work.Mask() >> 1))
+	if r.region != nil {
+		return b.Int(r.work, 0)
 	}
-	return b.Int(r.work, 0)
+	return b.Identity(r.code, r.work)
 }
