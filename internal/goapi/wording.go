@@ -1,11 +1,11 @@
 package goapi
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // Fields has, for a flag, the field of a package that does its work.
@@ -25,13 +25,11 @@ var (
 )
 
 // flagPattern's groups are what precedes a flag, a verb that gives it, the flag, and its value if that is a number, a device or NAME=VALUE.
-var flagPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[ (])(add |use |pass |run with )?(--[a-z][a-z-]*|-D\b|-O[0-2]?\b|-g\b)(?: (\d[\dx]*|cpu\b|sim\b|opencl\b|'?\w+=[^ :;,]*))?`)
-})
+var flagPattern = lazy.Regexp(`(^|[ (])(add |use |pass |run with )?(--[a-z][a-z-]*|-D\b|-O[0-2]?\b|-g\b)(?: (\d[\dx]*|cpu\b|sim\b|opencl\b|'?\w+=[^ :;,]*))?`)
 
 var (
 	// clausePattern matches what joins the alternatives of a hint.
-	clausePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`; |, or `) })
+	clausePattern = lazy.Regexp(`; |, or `)
 	// Arguments are a Go program's own, so to say how they are given adds nothing.
 	withoutArg = strings.NewReplacer(" with --arg,", ",", " (--arg)", "")
 )

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/safefile"
 	"github.com/vkrun/vkrun/internal/source"
 )
@@ -61,7 +62,7 @@ func (p *Program) readIncluded(path string) (*diag.File, error) {
 func (p *Program) Included(name string) *diag.File { return p.included[name] }
 
 // mentionedFile matches a name that a directive may include, itself or through a macro.
-var mentionedFile = lazyRegexp(`(?m)^[ \t]*#.*?["<]([^"<>\n]+)[">]`)
+var mentionedFile = lazy.Regexp(`(?m)^[ \t]*#.*?["<]([^"<>\n]+)[">]`)
 
 // MayInclude returns the files that a shader may include, as far as that can be told without compiling it.
 func (p *Program) MayInclude() []*diag.File {

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/source"
 )
 
@@ -39,14 +38,10 @@ var (
 		".slang": {"Slang", "make a .spv file with slangc -target spirv"}, ".wgsl": {"WGSL", "make a .spv file with naga or tint"},
 	}
 	// glslStart matches a version line with nothing but comments ahead of it.
-	glslStart   = lazyRegexp(`^(?:\s|//.*\n|/\*(?s:.*?)\*/)*#version\s+\d`)
-	spirvModule = lazyRegexp(`(?m)^[ \t]*spirv\.module\s`)
-	openCLModel = lazyRegexp(`(?m)^\s*(?:OpMemoryModel|spirv\.module(?:\s+@\S+)?)\s+\w+\s+OpenCL\b`)
+	glslStart   = lazy.Regexp(`^(?:\s|//.*\n|/\*(?s:.*?)\*/)*#version\s+\d`)
+	spirvModule = lazy.Regexp(`(?m)^[ \t]*spirv\.module\s`)
+	openCLModel = lazy.Regexp(`(?m)^\s*(?:OpMemoryModel|spirv\.module(?:\s+@\S+)?)\s+\w+\s+OpenCL\b`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // IsShaderName reports whether a file's extension is that of a shader.
 func IsShaderName(name string) bool { return extensions[strings.ToLower(filepath.Ext(name))] != MLIR }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/kernelize"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/tools"
@@ -101,7 +102,7 @@ func (p *Program) Lower(ctx context.Context) (*Program, error) {
 	return lowered, cmp.Or(err, p.checkSize(text))
 }
 
-var parameter = lazyRegexp(`%([\w$.-]+)\s*:`)
+var parameter = lazy.Regexp(`%([\w$.-]+)\s*:`)
 
 // restoreNames gives the parameters of host functions the names that they have in a text, since flags use them and mlir-opt drops them.
 func restoreNames(module *mlir.Module, text string) {

@@ -1,14 +1,14 @@
 package mlir
 
 import (
-	"regexp"
 	"strconv"
-	"sync"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // indexEntry matches both spellings of an entry of #dlti.dl_spec: "index = 32" and
 // "#dlti.dl_entry<index, 32>". The parser keeps a spec with unusual keys as text.
-var indexEntry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[<,]\s*index\s*[=,]\s*(\d+)`) })
+var indexEntry = lazy.Regexp(`[<,]\s*index\s*[=,]\s*(\d+)`)
 
 // DeclaredIndexBits returns the width of index that the nearest data layout around
 // an op gives, and the module that has it. Without one it returns 0 and nil.

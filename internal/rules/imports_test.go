@@ -21,6 +21,7 @@ const module = "github.com/vkrun/vkrun/"
 
 // mayImport lists, for a folder and all below it, the project's other folders
 // that it may import. The longest folder that matches decides. Tests are exempt.
+// A folder that may import any may also import internal/lazy.
 var mayImport = map[string][]string{
 	"cmd":        {"compiler", "diagnostic", "runtime", "vkhost", "kernels", "testdata", "internal"},
 	"compiler":   {"diagnostic", "internal"},
@@ -40,6 +41,7 @@ var mayImport = map[string][]string{
 	"internal/abi":        nil,
 	"internal/clhost":     nil,
 	"internal/strictmath": nil,
+	"internal/lazy":       nil,
 	"internal/memlimit":   {"internal/diag"},
 	"internal/mlir":       {"internal/diag", "internal/memlimit"},
 	"internal/compile":    {"internal/diag", "internal/memlimit", "internal/mlir", "internal/target", "internal/abi", "internal/spv"},
@@ -99,7 +101,7 @@ func allowed(folder, imported string) bool {
 	}
 	for rule := folder; rule != "."; rule = path.Dir(rule) {
 		if others, ok := mayImport[rule]; ok {
-			return within(ours, rule) || within(ours, others...)
+			return within(ours, rule) || within(ours, others...) || others != nil && ours == "internal/lazy"
 		}
 	}
 	return false

@@ -2,11 +2,10 @@ package shader
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/entry"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/value"
 )
@@ -23,7 +22,7 @@ type addressPlace struct {
 }
 
 // typedLength is how the value of a buffer with no type starts.
-var typedLength = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+x\w+:`) })
+var typedLength = lazy.Regexp(`^\d+x\w+:`)
 
 // isReference reports whether a field is the address of a buffer. HLSL has no pointers, so there it is an integer that a flag gives a buffer.
 func (d *describer) isReference(holder *group, f spv.Field) bool {

@@ -2,11 +2,10 @@ package source
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // DirectiveVersion is the version of the "// vkrun:" format. A line may state
@@ -87,9 +86,7 @@ func cutDirective(line string) (version, rest string, ok bool) {
 
 // tagThenFlag matches a comment of one short word, or two, and then a flag. Its
 // groups are all before the flag, the word, what follows it, and the flags.
-var tagThenFlag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(/[/*][/!*]*[\s\pZ]*(\w{1,6}(?:[- .]\w{1,4})??)(?:/\w*)?([\s\pZ]*[:;=：]|[\s\pZ]))[\s\pZ]*(["']?[-–—]-?[A-Za-z].*)`)
-})
+var tagThenFlag = lazy.Regexp(`^\s*(/[/*][/!*]*[\s\pZ]*(\w{1,6}(?:[- .]\w{1,4})??)(?:/\w*)?([\s\pZ]*[:;=：]|[\s\pZ]))[\s\pZ]*(["']?[-–—]-?[A-Za-z].*)`)
 
 // misspeltDirective returns the start of a comment that has a near miss of "vkrun:"
 // ahead of flags. Prose that only mentions vkrun does not match, since it has other words too.

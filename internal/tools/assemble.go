@@ -6,12 +6,13 @@ import (
 	"strconv"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 var (
 	// versionComment is the line of a disassembly's header that says which version the binary had.
-	versionComment = lazyRegexp(`(?m)^; Version: (1\.[0-6])\s*$`)
-	assemblerError = lazyRegexp(`error: (\d+): (\d+): (.*)`)
+	versionComment = lazy.Regexp(`(?m)^; Version: (1\.[0-6])\s*$`)
+	assemblerError = lazy.Regexp(`error: (\d+): (\d+): (.*)`)
 )
 
 // AssembleSPIRV returns the binary of SPIR-V assembly. targetEnv is as spirv-as spells it. If it

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // oldestClang is the first release that writes SPIR-V with no other tool.
@@ -65,8 +66,8 @@ type IR struct {
 const systemDir = "/vkrun-headers"
 
 var (
-	clangMessage = lazyRegexp(`(?m)^(.*?):(\d+):(\d+): (fatal error|error|note): (.*)$`)
-	notFound     = lazyRegexp(`^'(.*)' file not found`)
+	clangMessage = lazy.Regexp(`(?m)^(.*?):(\d+):(\d+): (fatal error|error|note): (.*)$`)
+	notFound     = lazy.Regexp(`^'(.*)' file not found`)
 )
 
 // EmitIR compiles a source with no optimization, which would remove the faults that are to be found.

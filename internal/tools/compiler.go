@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // FindCompiler returns the path of the program that --compiler names. A bare name is looked for on PATH, then in the working folder.
@@ -58,7 +59,7 @@ func Compile(ctx context.Context, path, module string, limit int64) ([]byte, err
 	return binary, err
 }
 
-var errorPlace = lazyRegexp(`(?m)(?:<stdin>|\bin\.mlir):(\d+):(\d+): error: `)
+var errorPlace = lazy.Regexp(`(?m)(?:<stdin>|\bin\.mlir):(\d+):(\d+): error: `)
 
 // ErrorPlace returns the line and column of its input at which a tool has reported its first error, or zeros.
 func ErrorPlace(err error) (line, column int) {

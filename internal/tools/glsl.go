@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // Includer returns the file that an #include in another names, or why that may not be read.
@@ -29,7 +30,7 @@ type GLSL struct {
 	Include Includer
 }
 
-var targetEnv = lazyRegexp(`^(vulkan1\.[0-4])?(?:spv(1\.[0-6]))?$`)
+var targetEnv = lazy.Regexp(`^(vulkan1\.[0-4])?(?:spv(1\.[0-6]))?$`)
 
 func glslangTarget(env string) (options []string, err error) {
 	m := targetEnv().FindStringSubmatch(env)
@@ -113,11 +114,11 @@ const (
 )
 
 var (
-	glslInclude = lazyRegexp(`^[ \t]*(?:/\*.*?\*/[ \t]*)*#[ \t]*include[ \t]*(?:"([^"\r\n]*)"|<([^>\r\n]*)>)`)
+	glslInclude = lazy.Regexp(`^[ \t]*(?:/\*.*?\*/[ \t]*)*#[ \t]*include[ \t]*(?:"([^"\r\n]*)"|<([^>\r\n]*)>)`)
 	// includeWord matches the word even where backslashes continue it over lines.
-	includeWord  = lazyRegexp(`\b` + strings.Join(strings.Split("include", ""), `(?:\\[\r\n]+)*`) + `\b`)
-	glslangError = lazyRegexp(`(?m)^ERROR: (?:(.*?):(\d+):(?:(\d+):)? )?(?:'' : +)?(.*?)\s*$`)
-	refusedError = lazyRegexp(refusedMarker + `(\d+)`)
+	includeWord  = lazy.Regexp(`\b` + strings.Join(strings.Split("include", ""), `(?:\\[\r\n]+)*`) + `\b`)
+	glslangError = lazy.Regexp(`(?m)^ERROR: (?:(.*?):(\d+):(?:(\d+):)? )?(?:'' : +)?(.*?)\s*$`)
+	refusedError = lazy.Regexp(refusedMarker + `(\d+)`)
 )
 
 func copyName(i int) string { return fmt.Sprint(copyPrefix, i) }

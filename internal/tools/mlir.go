@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // MLIR is an installation of upstream's tools.
@@ -77,7 +78,7 @@ func Transform(ctx context.Context, purpose, dir string, file *diag.File, pipeli
 	})
 }
 
-var translateError = lazyRegexp(`<stdin>:(\d+):(\d+): error: (.*)`)
+var translateError = lazy.Regexp(`<stdin>:(\d+):(\d+): error: (.*)`)
 
 // SerializeSPIRV returns the binary of a text that is one spirv.module, and whose lines are those of a file. dir is as for FindMLIR.
 func SerializeSPIRV(ctx context.Context, dir string, file *diag.File, text string) (binary []byte, err error) {

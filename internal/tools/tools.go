@@ -9,12 +9,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // ErrMissing is in the chain of an error that says that a tool is not installed.
@@ -89,7 +88,7 @@ func explain(ctx context.Context, err error, name string, locate func(complaint 
 	return diag.Errorf(diag.Pos{}, diag.Input, "%s: %w", name, f)
 }
 
-var unknownToValidator = lazyRegexp(`Invalid (opcode|[\w -]+ operand): \d+`)
+var unknownToValidator = lazy.Regexp(`Invalid (opcode|[\w -]+ operand): \d+`)
 
 // ValidateSPIRV returns what spirv-val objects to in a binary. It returns nil if that is
 // not installed, or is too old to know an opcode or an enumerant of the binary or to take a null constant as an index, as clang writes it.
@@ -104,9 +103,4 @@ func ValidateSPIRV(ctx context.Context, binary []byte) error {
 		return nil
 	}
 	return err
-}
-
-// lazyRegexp compiles a pattern at its first use, since every command pays for what is compiled at the start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -3,10 +3,10 @@ package core
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // String prints the kernel in the form that [Parse] reads, numbering its values in order
@@ -39,7 +39,7 @@ func (p *printer) printIf(cond bool, format string, args ...any) {
 	}
 }
 
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+$`) })
+var plainName = lazy.Regexp(`^\w+$`)
 
 func (p *printer) header(k *Kernel) {
 	name := k.Name

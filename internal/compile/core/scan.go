@@ -2,17 +2,15 @@ package core
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // tokenPattern matches a comment, a string, a word such as %x, add.native or -1.5:f32, or any other character.
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`//.*|"(?:\\.|[^"\\\n])*"|[%@$]?[-+.\w]+(?::\w+)?|\n|\S`)
-})
+var tokenPattern = lazy.Regexp(`//.*|"(?:\\.|[^"\\\n])*"|[%@$]?[-+.\w]+(?::\w+)?|\n|\S`)
 
 // scanner reads the tokens of core IR's text. The end of a line is a token, and the end of the text is "".
 type scanner struct {

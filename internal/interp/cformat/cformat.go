@@ -3,12 +3,11 @@ package cformat
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/interp/machine"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/value"
 )
 
@@ -16,9 +15,7 @@ import (
 const maxFieldWidth = machine.MaxScalarText
 
 // conversionSyntax matches flags, width, precision, OpenCL's vector length, size and verb.
-var conversionSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%([-+ #0]*)(\*|\d*)(\.\*|\.\d*)?(?:v\d+)?(hh|hl|h|ll|l|j|z|t|L)?([diuoxXcpfFeEgGaA%])`)
-})
+var conversionSyntax = lazy.Regexp(`%([-+ #0]*)(\*|\d*)(\.\*|\.\d*)?(?:v\d+)?(hh|hl|h|ll|l|j|z|t|L)?([diuoxXcpfFeEgGaA%])`)
 
 // conversion is one % directive of a format.
 type conversion struct {

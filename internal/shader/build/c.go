@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/shader"
 	"github.com/vkrun/vkrun/internal/spv"
@@ -33,7 +34,7 @@ const (
 // extensions let a binary keep what the source says: its float atomics, and that a signed sum is not to wrap.
 var extensions = []string{"SPV_EXT_shader_atomic_float_add", "SPV_EXT_shader_atomic_float_min_max", "SPV_KHR_no_integer_wrap_decoration"}
 
-var undeclared = lazyRegexp(`undeclared identifier|unknown type name|there is no file`)
+var undeclared = lazy.Regexp(`undeclared identifier|unknown type name|there is no file`)
 
 // compileC compiles OpenCL C or HIP. clang's SPIR-V has neither lines nor the types that parameters
 // point to, so the compilation stops at LLVM IR, whose debug information has both.

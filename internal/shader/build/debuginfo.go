@@ -3,13 +3,12 @@ package build
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/shader"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/tools"
@@ -53,13 +52,9 @@ func readDebugInfo(ir tools.IR) *debugInfo {
 }
 
 var (
-	nodeField = lazyRegexp(`(\w+): ("[^"]*"|[^,)]*)`)
-	escape    = lazyRegexp(`\\([0-9A-F]{2}|\\)`)
+	nodeField = lazy.Regexp(`(\w+): ("[^"]*"|[^,)]*)`)
+	escape    = lazy.Regexp(`\\([0-9A-F]{2}|\\)`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // unquote returns the text of a string or a name of LLVM's, which may be in quotes.
 func unquote(text string) string {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // With no optimization clang keeps every parameter in memory, and HIP reaches that through generic pointers, which it
@@ -12,10 +14,10 @@ import (
 // value is convenient. forwardStores only ever gives a load the value of a store that is sure to come before it.
 
 var (
-	localName = lazyRegexp(`%` + symbol)
-	alloca    = lazyRegexp(`^  (%` + symbol + `) = alloca (i\d+|half|float|double|ptr(?: addrspace\(\d\))?|<\d+ x \w+>), align \d+(?:, !|$)`)
-	toGeneric = lazyRegexp(`^  (%` + symbol + `) = addrspacecast ptr (%` + symbol + `) to ptr addrspace\(4\)`)
-	access    = lazyRegexp(`^  (?:(%` + symbol + `) = load|store) (i\d+|half|float|double|ptr(?: addrspace\(\d\))?|<\d+ x \w+>)(?: (.*))?, (ptr(?: addrspace\(4\))? (%` + symbol + `)), align`)
+	localName = lazy.Regexp(`%` + symbol)
+	alloca    = lazy.Regexp(`^  (%` + symbol + `) = alloca (i\d+|half|float|double|ptr(?: addrspace\(\d\))?|<\d+ x \w+>), align \d+(?:, !|$)`)
+	toGeneric = lazy.Regexp(`^  (%` + symbol + `) = addrspacecast ptr (%` + symbol + `) to ptr addrspace\(4\)`)
+	access    = lazy.Regexp(`^  (?:(%` + symbol + `) = load|store) (i\d+|half|float|double|ptr(?: addrspace\(\d\))?|<\d+ x \w+>)(?: (.*))?, (ptr(?: addrspace\(4\))? (%` + symbol + `)), align`)
 )
 
 // variable is an alloca of a scalar, a vector or a pointer.

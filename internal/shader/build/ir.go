@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/tools"
 )
 
@@ -49,17 +50,17 @@ type irItem struct {
 const symbol = `(?:[-\w.$]+|"[^"]*")`
 
 var (
-	globalName   = lazyRegexp(`@` + symbol)
-	location     = lazyRegexp(`,? !dbg (!\d+)`)
-	externShared = lazyRegexp(`^@` + symbol + ` = external .*addrspace\(3\) global`)
-	boolParam    = lazyRegexp(`\bi1 (?:noundef )?(?:zeroext )?%([-\w.$]+)`)
-	inlineAsm    = lazyRegexp(`^module asm |^  [^"]*\bcall [^"]* asm `)
+	globalName   = lazy.Regexp(`@` + symbol)
+	location     = lazy.Regexp(`,? !dbg (!\d+)`)
+	externShared = lazy.Regexp(`^@` + symbol + ` = external .*addrspace\(3\) global`)
+	boolParam    = lazy.Regexp(`\bi1 (?:noundef )?(?:zeroext )?%([-\w.$]+)`)
+	inlineAsm    = lazy.Regexp(`^module asm |^  [^"]*\bcall [^"]* asm `)
 	// genericFormat is HIP's printf, whose format SPIR-V wants in constant memory.
-	genericFormat = lazyRegexp(`\(ptr addrspace\(4\), \.\.\.\) @printf\(ptr addrspace\(4\) noundef addrspacecast \(ptr addrspace\(1\) (@[-\w.$]+) to ptr addrspace\(4\)\)`)
+	genericFormat = lazy.Regexp(`\(ptr addrspace\(4\), \.\.\.\) @printf\(ptr addrspace\(4\) noundef addrspacecast \(ptr addrspace\(1\) (@[-\w.$]+) to ptr addrspace\(4\)\)`)
 	// copyAlignments are those of the two pointers of a copy. The back end would promise the first of both.
-	copyAlignments = lazyRegexp(`^(  call .*@llvm\.mem(?:cpy|move)\.[^(]*\(ptr (?:addrspace\(\d\) )?align )(\d+)( .*?, ptr (?:addrspace\(\d\) )?align )(\d+)`)
+	copyAlignments = lazy.Regexp(`^(  call .*@llvm\.mem(?:cpy|move)\.[^(]*\(ptr (?:addrspace\(\d\) )?align )(\d+)( .*?, ptr (?:addrspace\(\d\) )?align )(\d+)`)
 	// atomicAccess is an atomic load or store, which the back end would make a plain one.
-	atomicAccess = lazyRegexp(`^  (?:(%` + symbol + `) = load|store) atomic (?:volatile )?(i32|i64|float|double)(?: (\S+))?, (ptr addrspace\((\d)\) .*?) (?:syncscope\("(\w+)"\) )?(\w+), align`)
+	atomicAccess = lazy.Regexp(`^  (?:(%` + symbol + `) = load|store) atomic (?:volatile )?(i32|i64|float|double)(?: (\S+))?, (ptr addrspace\((\d)\) .*?) (?:syncscope\("(\w+)"\) )?(\w+), align`)
 )
 
 func newIREditor(ir tools.IR) *irEditor {

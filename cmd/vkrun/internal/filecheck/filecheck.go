@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 type kind uint8
@@ -64,8 +66,8 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Me
 
 var (
 	// suffixSyntax is what may follow a prefix: the kind, the modifiers, a colon.
-	suffixSyntax = lazyRegexp(`^([-_][A-Z_-]+[0-9]*)?(\{\s*LITERAL\s*(?:,\s*LITERAL\s*)*\})?:`)
-	notCombined  = lazyRegexp(`^-(NOT-(DAG|NEXT|SAME|EMPTY)|(DAG|NEXT|SAME|EMPTY)-NOT)$`)
+	suffixSyntax = lazy.Regexp(`^([-_][A-Z_-]+[0-9]*)?(\{\s*LITERAL\s*(?:,\s*LITERAL\s*)*\})?:`)
+	notCombined  = lazy.Regexp(`^-(NOT-(DAG|NEXT|SAME|EMPTY)|(DAG|NEXT|SAME|EMPTY)-NOT)$`)
 )
 
 // An UnusedError lists the prefixes that start no directive.

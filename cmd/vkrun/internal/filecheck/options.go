@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // Options are FileCheck's flags. The zero value is its defaults.
@@ -175,7 +176,7 @@ func (o Options) commentPrefixes() []string {
 	return o.CommentPrefixes
 }
 
-var validPrefix = lazyRegexp(`^[A-Za-z0-9_-]+$`)
+var validPrefix = lazy.Regexp(`^[A-Za-z0-9_-]+$`)
 
 func (o Options) validate() error {
 	seen := map[string]bool{}

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // A pattern is the text of a directive, cut into pieces that match one after
@@ -29,8 +30,8 @@ type piece struct {
 }
 
 var (
-	variableName = lazyRegexp(`^\$?[A-Za-z_][A-Za-z0-9_]*$`)
-	lineNumber   = lazyRegexp(`^@LINE([-+][0-9]{1,9})?$`)
+	variableName = lazy.Regexp(`^\$?[A-Za-z_][A-Za-z0-9_]*$`)
+	lineNumber   = lazy.Regexp(`^@LINE([-+][0-9]{1,9})?$`)
 )
 
 func parsePattern(text string, line int) (*pattern, error) {
@@ -188,9 +189,4 @@ func translateBrackets(out *strings.Builder, in []rune, i int) int {
 		}
 	}
 	return i
-}
-
-// lazyRegexp compiles an expression at its first use, and not at every start of vkrun.
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/vkrun/vkrun/internal/device"
 	"github.com/vkrun/vkrun/internal/device/sim"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/spec"
 )
 
 // foreignAnnotation matches a comment that would ask for something in another kind of test.
-var foreignAnnotation = lazyRegexp(`(?m)^[ \t]*(?:#|//)[ \t]*(vkrun|XFAIL|REQUIRES|UNSUPPORTED):`)
+var foreignAnnotation = lazy.Regexp(`(?m)^[ \t]*(?:#|//)[ \t]*(vkrun|XFAIL|REQUIRES|UNSUPPORTED):`)
 
 // runAmber runs a test that is a script of Amber's.
 func (t *test) runAmber(ctx context.Context) Result {

@@ -1,12 +1,11 @@
 package testrun
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // annotations are what a test's comments say about it, CHECK lines aside.
@@ -25,7 +24,7 @@ type statement struct {
 	located
 }
 
-var keywordComment = lazyRegexp(`^//+\s*(?:(REQUIRES|UNSUPPORTED|XFAIL|RUN|DEFINE|REDEFINE):\s*|END\.\s*$)`)
+var keywordComment = lazy.Regexp(`^//+\s*(?:(REQUIRES|UNSUPPORTED|XFAIL|RUN|DEFINE|REDEFINE):\s*|END\.\s*$)`)
 
 // readAnnotations reads a test's comments. With semicolons, those of assembly count too.
 func readAnnotations(file *diag.File, semicolons bool) (*annotations, error) {
@@ -127,9 +126,4 @@ func (l located) within(offset int) diag.Pos {
 
 func (a *annotations) conditions() []condition {
 	return slices.Concat(a.requires, a.unsupported, a.xfail)
-}
-
-// lazyRegexp compiles an expression at its first use, and not at every start of vkrun.
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

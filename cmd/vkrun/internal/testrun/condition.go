@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // maxConditionTokens bounds a condition, and with it the depth of its parser.
@@ -39,8 +40,8 @@ func firstWhere(conditions []condition, present features, want bool) (string, bo
 }
 
 var (
-	conditionToken = lazyRegexp(`(?:[-+=.\w]|\{\{.+?\}\})+|&&|\|\||\S`)
-	featureToken   = lazyRegexp(`^(?:[-+=.\w]|\{\{.)`)
+	conditionToken = lazy.Regexp(`(?:[-+=.\w]|\{\{.+?\}\})+|&&|\|\||\S`)
+	featureToken   = lazy.Regexp(`^(?:[-+=.\w]|\{\{.)`)
 )
 
 // parseConditions reads a list with commas. at gives the position of a byte of it.

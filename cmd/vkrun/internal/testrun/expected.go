@@ -10,6 +10,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/verdict"
 )
@@ -24,8 +25,8 @@ type expectation struct {
 }
 
 var (
-	expectedMark = lazyRegexp(`//\s*expected-(error|warning|remark|note)\b`)
-	expectedRest = lazyRegexp(`^(-re)?\s*(?:@([-+][0-9]{1,9}|above|below|unknown))?\s*\{\{(.*)\}\}$`)
+	expectedMark = lazy.Regexp(`//\s*expected-(error|warning|remark|note)\b`)
+	expectedRest = lazy.Regexp(`^(-re)?\s*(?:@([-+][0-9]{1,9}|above|below|unknown))?\s*\{\{(.*)\}\}$`)
 )
 
 // onlyExpects reports whether a line is such a comment and nothing else.

@@ -10,6 +10,7 @@ import (
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/filecheck"
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
@@ -165,7 +166,7 @@ func (t *test) match(scripts []script, printed output) Result {
 	return Result{Status: Pass}
 }
 
-var assertionLine = lazyRegexp("(?m)^.*(Assertion `.*` failed\\.)\n")
+var assertionLine = lazy.Regexp("(?m)^.*(Assertion `.*` failed\\.)\n")
 
 // assertsAsChecked reports whether a run's only faults are failed assertions that
 // the CHECK lines ask for: they would not be met without each one's message.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/filecheck"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/source"
 )
 
@@ -60,20 +61,20 @@ type check struct {
 }
 
 var (
-	vulkanRunner = lazyRegexp(`vulkan[-_](runtime|runner)`)
-	fileCheck    = lazyRegexp(`(?i)^%?filecheck(-[0-9]+)?(\.exe)?$`)
-	runner       = lazyRegexp(`runner(-[0-9]+)?$`)
+	vulkanRunner = lazy.Regexp(`vulkan[-_](runtime|runner)`)
+	fileCheck    = lazy.Regexp(`(?i)^%?filecheck(-[0-9]+)?(\.exe)?$`)
+	runner       = lazy.Regexp(`runner(-[0-9]+)?$`)
 	// Compilers and filters print something else than the program does.
-	compilers = lazyRegexp(`^%?(.*-)?(opt|translate|llc|clang|dis|objdump)(-[0-9]+)?$`)
-	filters   = lazyRegexp(`^%?(awk|cmp|count|cut|diff|echo|[ef]?grep|head|printf|rev|sed|sort|tac|tail|tr|uniq|wc|python[0-9.]*|perl)$`)
+	compilers = lazy.Regexp(`^%?(.*-)?(opt|translate|llc|clang|dis|objdump)(-[0-9]+)?$`)
+	filters   = lazy.Regexp(`^%?(awk|cmp|count|cut|diff|echo|[ef]?grep|head|printf|rev|sed|sort|tac|tail|tr|uniq|wc|python[0-9.]*|perl)$`)
 	// housekeeping prepares for other commands, and checks nothing.
-	housekeeping = lazyRegexp(`^(cat|cd|chmod|cp|echo|export|ln|mkdir|mv|printf|rm|tee|touch|true|:)$`)
-	assignment   = lazyRegexp(`^\w+=`)
+	housekeeping = lazy.Regexp(`^(cat|cd|chmod|cp|echo|export|ln|mkdir|mv|printf|rm|tee|touch|true|:)$`)
+	assignment   = lazy.Regexp(`^\w+=`)
 	// hiddenFileCheck is a call inside a word, as in sh -c '...', or behind lit's %if.
-	hiddenFileCheck = lazyRegexp(`(^|[\s|(])FileCheck(-[0-9]+)?(\s|$)`)
-	conditional     = lazyRegexp(`%if\b.*%\}`)
+	hiddenFileCheck = lazy.Regexp(`(^|[\s|(])FileCheck(-[0-9]+)?(\s|$)`)
+	conditional     = lazy.Regexp(`%if\b.*%\}`)
 	// litSubstitution is one whose value only lit knows.
-	litSubstitution = lazyRegexp(`%([tT]\b|[/:]|\{|\(line)`)
+	litSubstitution = lazy.Regexp(`%([tT]\b|[/:]|\{|\(line)`)
 )
 
 // runReader holds what one RUN line leaves for the next.
@@ -223,7 +224,7 @@ func entryOf(args []string) string {
 	return entry
 }
 
-var subcommand = lazyRegexp(`^[a-z]+$`)
+var subcommand = lazy.Regexp(`^[a-z]+$`)
 
 // vkrunFlags returns the flags of a vkrun command, and whether it runs the file.
 func vkrunFlags(args []string, file string) (flags string, runs bool) {

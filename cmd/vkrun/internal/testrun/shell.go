@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // A command is one program of a RUN line. It is only ever read, never started.
@@ -17,7 +19,7 @@ type command struct {
 	then string
 }
 
-var shellOperator = lazyRegexp(`^(?:\|\||\|&|&&|&>>?|[0-9]?>&[0-9]|[0-9]?>>?|[|;&<])`)
+var shellOperator = lazy.Regexp(`^(?:\|\||\|&|&&|&>>?|[0-9]?>&[0-9]|[0-9]?>>?|[|;&<])`)
 
 // parseShell splits a line as lit's shell does.
 func parseShell(line string) ([]command, error) {
@@ -95,7 +97,7 @@ const (
 // substitutions are the values that DEFINE lines give to %{name}.
 type substitutions map[string]string
 
-var substitutionName = lazyRegexp(`%\{[A-Za-z_][\w:-]*\}`)
+var substitutionName = lazy.Regexp(`%\{[A-Za-z_][\w:-]*\}`)
 
 func (s substitutions) define(statement string) {
 	name, value, _ := strings.Cut(statement, "=")

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 var (
 	// firstWord splits a comment into its first word, a colon if there is one, and the rest.
-	firstWord      = lazyRegexp(`^//[/!]*[\s\pZ]*([A-Za-z][\w-]*)[\s\pZ]*([:;=：]?)\s*(.*)`)
-	callsFileCheck = lazyRegexp(`\|\s*FileCheck\b|\bFileCheck\s+%s`)
-	expectationEnd = lazyRegexp(`^(@\s*\S+\s*)?\{\{.*\}\}$`)
+	firstWord      = lazy.Regexp(`^//[/!]*[\s\pZ]*([A-Za-z][\w-]*)[\s\pZ]*([:;=：]?)\s*(.*)`)
+	callsFileCheck = lazy.Regexp(`\|\s*FileCheck\b|\bFileCheck\s+%s`)
+	expectationEnd = lazy.Regexp(`^(@\s*\S+\s*)?\{\{.*\}\}$`)
 )
 
 // checkKeyword refuses a comment that is a near miss of an annotation, since what it
@@ -55,9 +56,9 @@ func isCondition(word, colon, rest string) bool {
 }
 
 var (
-	checkLike = lazyRegexp(`^//+\s*([\w-]+?)(?:([- ])([A-Za-z]+))?(\s*):`)
+	checkLike = lazy.Regexp(`^//+\s*([\w-]+?)(?:([- ])([A-Za-z]+))?(\s*):`)
 	// colonless is a prefix in capitals that goes on without its colon.
-	colonless     = lazyRegexp(`^//+\s*([A-Z][A-Z0-9_-]*?)(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY))?([;.=：]|\s+[^\sa-z:]|\s*$)`)
+	colonless     = lazy.Regexp(`^//+\s*([A-Z][A-Z0-9_-]*?)(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY))?([;.=：]|\s+[^\sa-z:]|\s*$)`)
 	checkSuffixes = []string{"NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY"}
 )
 

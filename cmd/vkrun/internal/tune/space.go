@@ -1,14 +1,13 @@
 package tune
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/bench"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/spec"
 )
 
@@ -47,10 +46,10 @@ func inputError(format string, args ...any) *diag.Diagnostic {
 }
 
 var (
-	substitution = lazyRegexp(`\$\{[^}\n]*\}`)
-	blockName    = lazyRegexp(`\bBLOCK(_[XYZ])?\b`)
+	substitution = lazy.Regexp(`\$\{[^}\n]*\}`)
+	blockName    = lazy.Regexp(`\bBLOCK(_[XYZ])?\b`)
 	// oneBlock matches a size such as 16,16,1, which is no list.
-	oneBlock = lazyRegexp(`^\d+,\d+,1$`)
+	oneBlock = lazy.Regexp(`^\d+,\d+,1$`)
 )
 
 // blockNames returns which of BLOCK, BLOCK_X, BLOCK_Y and BLOCK_Z a text substitutes.
@@ -151,8 +150,3 @@ func (s *space) addBlocks(lists, names []string) error {
 
 // combinations returns the flags of every candidate; the last axis varies fastest.
 func (s *space) combinations() []choice { return bench.Combine([]choice{{}}, s.axes, choice.with) }
-
-// lazyRegexp compiles a pattern at its first use, since every command pays for what is compiled at the start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
