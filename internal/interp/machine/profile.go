@@ -160,7 +160,7 @@ func (w *worker) countBlock(id int, block *countedBlock, ls lanes) {
 		count.subgroups += int64(len(ls) / r.invocations * ((r.invocations + r.subgroup - 1) / r.subgroup))
 		return
 	}
-	w.eachSubgroup(ls, func(members lanes, first, end int) {
+	w.countSubgroups(ls, func(members lanes, first, end int) {
 		if count.subgroups++; len(members) == end-first {
 			return
 		}
@@ -184,7 +184,7 @@ func (b *Builder) CountBranch(selector Reg, cases map[int64]int64) {
 	b.profile.branches = append(b.profile.branches, b.site)
 	b.emit(1, func(w *worker, ls lanes) {
 		p, values := w.profiler, w.reg(selector).bits
-		w.eachSubgroup(ls, func(members lanes, first, _ int) {
+		w.countSubgroups(ls, func(members lanes, first, _ int) {
 			p.branches[id].Executed++
 			lead := values[members[0]]
 			parts := func(l uint16) bool {
@@ -204,21 +204,11 @@ func (b *Builder) CountBranch(selector Reg, cases map[int64]int64) {
 	})
 }
 
-// eachSubgroup is subgroups for a batch that may hold several workgroups.
-func (w *worker) eachSubgroup(ls lanes, visit func(members lanes, first, end int)) {
+// countSubgroups is wholeSubgroups for the profile, whose visits count as work.
+func (w *worker) countSubgroups(ls lanes, visit func(members lanes, first, end int)) {
 	const visitCost = 15
-	size, invocations := w.launch.subgroup, w.launch.invocations
-	for len(ls) > 0 {
-		group := int(ls[0]) / invocations * invocations
-		first := group + (int(ls[0])-group)/size*size
-		end := min(first+size, group+invocations)
-		n := min(end-int(ls[0]), len(ls))
-		for int(ls[n-1]) >= end {
-			n--
-		}
-		visit(ls[:n], first, end)
-		ls, w.work = ls[n:], w.work+visitCost
-	}
+	visits := w.wholeSubgroups(ls, visit)
+	w.work += visitCost * visits
 }
 
 func (p *profilePlan) newTally() tally {

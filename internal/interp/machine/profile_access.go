@@ -148,7 +148,7 @@ func (b *Builder) counting(a *access, transfer func(*worker, *memory, lanes)) fu
 		if count.guessed && m.class == workgroupMemory {
 			sum = &w.profiler.accesses[first+1]
 		}
-		w.eachSubgroup(ls, func(members lanes, first, _ int) {
+		w.countSubgroups(ls, func(members lanes, first, _ int) {
 			for offsets := range slices.Chunk(pieces, int(size)) {
 				q.begin(piece, len(offsets))
 				for i, offset := range offsets {

@@ -47,14 +47,22 @@ func (w *worker) subgroups(ls lanes, visit func(members lanes, first, end int)) 
 	})
 }
 
-// wholeSubgroups is subgroups with no regard to tangles.
-func (w *worker) wholeSubgroups(ls lanes, visit func(members lanes, first, end int)) {
-	size := w.launch.subgroup
-	for len(ls) > 0 {
-		first := int(ls[0]) / size * size
-		end := min(first+size, len(w.all))
-		n, _ := slices.BinarySearch(ls, uint16(end))
+// wholeSubgroups is subgroups with no regard to tangles, in a batch that may hold several workgroups.
+func (w *worker) wholeSubgroups(ls lanes, visit func(members lanes, first, end int)) (visits int64) {
+	size, invocations := w.launch.subgroup, w.launch.invocations
+	for group := 0; len(ls) > 0; visits++ {
+		lane := int(ls[0])
+		if lane >= group+invocations {
+			group = lane / invocations * invocations
+		}
+		first := group + (lane-group)/size*size
+		end := min(first+size, group+invocations)
+		n := min(end-lane, len(ls))
+		if int(ls[n-1]) >= end {
+			n, _ = slices.BinarySearch(ls[:n], uint16(end))
+		}
 		visit(ls[:n], first, end)
 		ls = ls[n:]
 	}
+	return visits
 }
