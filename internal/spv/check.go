@@ -277,7 +277,7 @@ func (c *checker) chainIsTyped(chain *Instruction) bool {
 			if constant.Op != OpConstant {
 				return false
 			}
-			member = literalValue(constant.Words)
+			member = LiteralValue(constant.Words)
 		}
 		if typ.Op == OpTypeInt || typ.Op == OpTypeFloat || member >= uint64(len(typ.Words)) {
 			return false

@@ -39,7 +39,7 @@ func (a *annotations) specConstant(inst *Instruction) (c SpecConstant, ok bool) 
 	case OpSpecConstant:
 		typ := a.Definition(inst.Type)
 		c.Float, c.Bits = typ.Op == OpTypeFloat, int(typ.Words[0])
-		c.Default = truncate(literalValue(inst.Words), c.Bits)
+		c.Default = truncate(LiteralValue(inst.Words), c.Bits)
 	default:
 		return c, false
 	}
@@ -150,7 +150,7 @@ func (a *annotations) evaluate(inst *Instruction) (result []uint64) {
 	case OpConstantFalse, OpSpecConstantFalse, OpConstantNull:
 		result = make([]uint64, lanes)
 	case OpConstant, OpSpecConstant:
-		result = []uint64{literalValue(inst.Words)}
+		result = []uint64{LiteralValue(inst.Words)}
 	case OpConstantComposite, OpSpecConstantComposite:
 		for _, id := range inst.Words {
 			result = append(result, a.integers[id]...)

@@ -176,8 +176,8 @@ func maskText(k kind, mask uint32) string {
 	return strings.Join(names, "|")
 }
 
-// literalValue joins the words of a number.
-func literalValue(words []uint32) uint64 {
+// LiteralValue joins the words of a number.
+func LiteralValue(words []uint32) uint64 {
 	if len(words) > 1 {
 		return uint64(words[1])<<32 | uint64(words[0])
 	}
@@ -185,7 +185,7 @@ func literalValue(words []uint32) uint64 {
 }
 
 func numberText(typ *Instruction, words []uint32) string {
-	value := literalValue(words)
+	value := LiteralValue(words)
 	switch {
 	case typ.Op == OpTypeFloat && len(typ.Words) == 1 && floatNames[typ.Words[0]] != "":
 		return floatText(value, int(typ.Words[0]))

@@ -58,13 +58,6 @@ func (t *translator) isKnown(id reg) bool {
 	return known
 }
 
-func literalBits(words []uint32) uint64 {
-	if len(words) > 1 {
-		return uint64(words[1])<<32 | uint64(words[0])
-	}
-	return uint64(words[0])
-}
-
 // fromBits returns a constant register for a scalar.
 func (t *translator) fromBits(scalar *value.Type, bits uint64) reg {
 	if scalar.IsFloat() {
@@ -74,7 +67,7 @@ func (t *translator) fromBits(scalar *value.Type, bits uint64) reg {
 }
 
 func evalConstant(t *translator) {
-	scalar, bits := t.resultType().scalar, literalBits(t.args)
+	scalar, bits := t.resultType().scalar, spv.LiteralValue(t.args)
 	if scalar.IsFloat() {
 		t.result(t.FloatConstant(scalar, value.ZeroExtend(bits, scalar.Bits)))
 		return
@@ -109,7 +102,7 @@ func (t *translator) encode(data []byte, y *typ, at place, id uint32) {
 		t.malformed("an initializer has the wrong type")
 	case def.Op == spv.OpConstantNull || def.Op == spv.OpUndef:
 	case def.Op == spv.OpConstant:
-		t.put(data, at.offset, y.size, literalBits(def.Words))
+		t.put(data, at.offset, y.size, spv.LiteralValue(def.Words))
 	case isComposite && y.op != spv.OpTypeCooperativeMatrixKHR:
 		for i, part := range def.Words {
 			inner, _ := t.part(y, int64(i))

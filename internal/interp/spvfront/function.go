@@ -121,7 +121,7 @@ func (t *translator) link(fn *function, b *block) {
 		follow(w[1])
 		b.cases = map[int64]int64{}
 		for pair := range slices.Chunk(w[2:], int(bits+31)/32+1) {
-			b.cases[value.SignExtend(literalBits(pair[:len(pair)-1]), int(bits))] = follow(pair[len(pair)-1])
+			b.cases[value.SignExtend(spv.LiteralValue(pair[:len(pair)-1]), int(bits))] = follow(pair[len(pair)-1])
 		}
 	}
 }
