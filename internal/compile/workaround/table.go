@@ -25,6 +25,7 @@ const (
 	SubgroupMemoryBarrier
 	CarryLoopResults
 	RotateLoadingLoops
+	HideFunctionOperands
 	HideSignExtension
 	HideZeroOperands
 	HideSelectConstants
@@ -221,6 +222,12 @@ var table = [numToggles]row{
 		remedy: "A loop whose test loads is rotated likewise, so that no load in it dominates what follows.",
 		faults: []Fault{swiftShader("A load after a loop is replaced with the same one from the loop, which has that fault.",
 			"fuzz/load-again-after-loop")},
+	},
+	HideFunctionOperands: {
+		name: "hide-function-operands", auto: []*Driver{SwiftShader},
+		remedy: "An operand of a minimum, maximum, root, exponential, logarithm, sine or cosine is hidden, unless one is an input.",
+		faults: []Fault{swiftShader("Its `spirv-opt` folds a signed extremum as unsigned. Where it may not fold such a function, a loop that applies it keeps its initial constant.",
+			"fuzz/loop-raises-constant", "fuzz/loop-lowers-constant", "loop-takes-root")},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},

@@ -32,6 +32,9 @@ func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaroun
 	if on.Has(workaround.HidePrivateCopies) {
 		h.hidePrivateCopies(k)
 	}
+	if on.Has(workaround.HideFunctionOperands) {
+		h.hideFunctionOperands(k)
+	}
 	h.finish()
 	return h.applied
 }
@@ -43,6 +46,24 @@ func (h *hider) hidePrivateCopies(k *core.Kernel) {
 			if load := op.Args[1].From(core.Load); load != nil && load.Mem.Space == core.Private {
 				op.Args[1] = h.hide(b, op.Args[1])
 			}
+		}
+		return nil, false
+	})
+}
+
+// hideFunctionOperands hides an operand of each GLSL.std.450 function that spirv-opt has a rule to fold. Its constant
+// propagation takes a loop's values for their initial ones until they are shown to vary, so any operand but an input may fold.
+func (h *hider) hideFunctionOperands(k *core.Kernel) {
+	folded := []core.Code{core.UMin, core.UMax, core.SMin, core.SMax, core.MinNum, core.MaxNum,
+		core.Sqrt, core.Exp, core.Exp2, core.Ln, core.Log2, core.Sin, core.Cos}
+	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
+		if !slices.Contains(folded, op.Code) || slices.ContainsFunc(op.Args, h.isInput) || !h.apply(workaround.HideFunctionOperands) {
+			return nil, false
+		}
+		if last := &op.Args[len(op.Args)-1]; (*last).Type.IsInt() && !(*last).IsConst() {
+			*last = h.hideOnes(b, *last)
+		} else {
+			*last = h.hide(b, *last)
 		}
 		return nil, false
 	})
