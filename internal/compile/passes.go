@@ -48,7 +48,7 @@ var passes = []pass{
 	// Before unrolling, which would hide the loops.
 	{name: "schedule", run: scheduleNest, optional: true, level: O2, only: ordinaryBuild},
 	// Unrolling makes indices constant, so that private arrays can be promoted to registers.
-	{name: "unroll", run: simple(opt.Unroll), optional: true},
+	{name: "unroll", run: unrollLoops, optional: true},
 	{name: "promote", run: simple(opt.Promote), optional: true},
 	simplify, hoist, deadCode,
 	// Reshaping (thread coarsening) gives one invocation adjacent accesses, which widening then vectorizes.
@@ -123,6 +123,15 @@ func legalizeCollectives(u *unit) error {
 			Hint("those need its shapes and element types, whole subgroups, and addresses and leadDimensions that are provably multiples of 16 bytes"))
 	}
 	return err
+}
+
+func unrollLoops(u *unit) error {
+	if u.workarounds.Has(workaround.UnrollLittle) {
+		opt.UnrollLittle(u.kernel)
+	} else {
+		opt.Unroll(u.kernel)
+	}
+	return nil
 }
 
 func chooseFloat64(u *unit) error {

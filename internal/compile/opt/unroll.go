@@ -14,12 +14,16 @@ const (
 	// registers by unrolling it, and code that runs just once waits for the instruction cache.
 	maxStreaming, fewTrips = 1500, 16
 	// maxGrowth bounds the growth of the whole kernel, so that compile time stays linear.
-	maxGrowth = 40000
+	maxGrowth, littleGrowth = 40000, 600
 )
 
 // Unroll replaces each short loop whose trip count is known by copies of its body.
-func Unroll(k *core.Kernel) {
-	budget := maxGrowth
+func Unroll(k *core.Kernel) { unrollWithin(k, maxGrowth) }
+
+// UnrollLittle is Unroll for a driver that is slow to compile long code.
+func UnrollLittle(k *core.Kernel) { unrollWithin(k, littleGrowth) }
+
+func unrollWithin(k *core.Kernel, budget int) {
 	// Unrolling an outer loop can make an inner loop's bounds constant.
 	for range 3 {
 		before := budget

@@ -26,6 +26,7 @@ const (
 	CarryLoopResults
 	RotateLoadingLoops
 	HideFunctionOperands
+	UnrollLittle
 	HideSignExtension
 	HideZeroOperands
 	HideSelectConstants
@@ -228,6 +229,11 @@ var table = [numToggles]row{
 		remedy: "An operand of a minimum, maximum, root, exponential, logarithm, sine or cosine is hidden, unless one is an input.",
 		faults: []Fault{swiftShader("Its `spirv-opt` folds a signed extremum as unsigned. Where it may not fold such a function, a loop that applies it keeps its initial constant.",
 			"fuzz/loop-raises-constant", "fuzz/loop-lowers-constant", "loop-takes-root")},
+	},
+	UnrollLittle: {
+		name: "unroll-little", auto: []*Driver{SwiftShader},
+		remedy: "Unrolling adds at most 600 ops to a kernel.",
+		faults: []Fault{swiftShader("Straight code with hundreds of loads takes minutes to compile.", "unrolled-loads")},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},
