@@ -160,8 +160,10 @@ func TestPlantedBugs(t *testing.T) {
 			assert.Less(t, countOps(t, small), 15)
 			_, status = vkrun(bug, small)
 			assert.Equal(t, 1, status, "it still fails")
-			_, status = vkrun("", small)
-			assert.Zero(t, status, "and only because of the bug")
+			text, err := os.ReadFile(small)
+			require.NoError(t, err)
+			out, status := vkrun("", small)
+			assert.Zero(t, status, "and only because of the bug:\n%s%s", text, out)
 		})
 	}
 }

@@ -13,8 +13,11 @@ func (c *Context) IndexConst(n int64) *core.Value {
 
 // ToIndex converts an integer to an index, and refuses a constant that would lose bits.
 func (c *Context) ToIndex(x *core.Value, signed bool) *core.Value {
-	if n, ok := SignedConst(x); ok && x.Type.Bits > c.IndexBits() {
-		return c.IndexConst(n)
+	if bits, ok := x.Const(); ok && x.Type.Bits > c.IndexBits() {
+		if signed {
+			return c.IndexConst(x.Type.Signed(bits))
+		}
+		return c.IndexConst(int64(bits))
 	}
 	index := c.Resize(x, c.Index, signed)
 	if n, ok := SignedConst(index); ok {
