@@ -3,12 +3,12 @@ package selftest
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/vkrun/vkrun/cmd/vkrun/internal/trial"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/verdict"
 )
@@ -144,10 +144,10 @@ func detailOf(result trial.Result) string {
 	if result.Outcome == verdict.Mismatched || result.Outcome == verdict.Faulted {
 		return withoutPaths(result.Detail)
 	}
-	return withoutPaths(firstLine(result.Detail) + driverCrash.FindString(result.Detail))
+	return withoutPaths(firstLine(result.Detail) + driverCrash().FindString(result.Detail))
 }
 
-var driverCrash = regexp.MustCompile(`\nerror: the device's driver crashed \(SIG[A-Z]+\)`)
+var driverCrash = lazy.Regexp(`\nerror: the device's driver crashed \(SIG[A-Z]+\)`)
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
@@ -155,6 +155,6 @@ func firstLine(text string) string {
 }
 
 // absolutePath goes on to the end of its line, since a path may have spaces.
-var absolutePath = regexp.MustCompile(`(?m)(^|[\s"'(=])(~?/[^\s/]|[A-Za-z]:\\|\\\\).*`)
+var absolutePath = lazy.Regexp(`(?m)(^|[\s"'(=])(~?/[^\s/]|[A-Za-z]:\\|\\\\).*`)
 
-func withoutPaths(text string) string { return absolutePath.ReplaceAllString(text, "$1<path>") }
+func withoutPaths(text string) string { return absolutePath().ReplaceAllString(text, "$1<path>") }
