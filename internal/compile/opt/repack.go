@@ -92,8 +92,7 @@ func repackLoop(b *core.Builder, op *core.Op, words []word) []*core.Value {
 		b.Block.Ops = nil
 		yielded := b.Inline(op.Blocks[0], parts, &copies)
 		// The splits that the test does not use wait for the body, or a driver that rotates the loop would carry the parts.
-		used := map[*core.Op]bool{}
-		markUsed(&core.Block{Ops: b.Block.Ops, Yield: yielded}, used)
+		used := usedOps(&core.Block{Ops: b.Block.Ops, Yield: yielded})
 		late = slices.DeleteFunc(slices.Clone(splits), func(split *core.Op) bool { return used[split] })
 		b.Block.Ops = append(slices.DeleteFunc(splits, func(split *core.Op) bool { return !used[split] }), b.Block.Ops...)
 		return yielded[0], yielded[1:]
@@ -105,17 +104,16 @@ func repackLoop(b *core.Builder, op *core.Op, words []word) []*core.Value {
 	return results
 }
 
-// markUsed marks the ops whose results a block uses.
-func markUsed(block *core.Block, used map[*core.Op]bool) {
+// usedOps returns the ops whose results a block uses.
+func usedOps(block *core.Block) map[*core.Op]bool {
+	used := map[*core.Op]bool{}
 	for _, v := range block.Yield {
 		used[v.Def] = true
 	}
-	for _, op := range block.Ops {
-		for _, v := range op.Args {
+	block.Walk(func(op *core.Op) {
+		for v := range op.Uses() {
 			used[v.Def] = true
 		}
-		for _, inner := range op.Blocks {
-			markUsed(inner, used)
-		}
-	}
+	})
+	return used
 }

@@ -13,20 +13,17 @@ import (
 func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
 	facts := core.Analyze(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
-		// The driver packs two narrow extrema into one instruction, and then fuses the use of one half with both.
-		extremum := func(code core.Code, x, y *core.Value) ([]*core.Value, bool) {
-			if x.Type.Bits < 32 && h.apply(workaround.HideMinMax) {
-				return []*core.Value{h.inWords(b, code, x, y)}, true
-			}
-			return []*core.Value{b.Emit(code, x.Type, x, y)}, true
-		}
 		switch {
 		case op.Code == core.Abs && mayBeLeast(op.Args[0], facts) && h.apply(workaround.HideNegation):
 			// The driver holds an absolute value to be positive. It knows nothing of this maximum, which is one instruction too.
 			x := op.Args[0]
-			return extremum(core.SMax, x, b.Binary(core.Sub, h.zero(x.Type), x))
-		case isMinMax(op.Code) && op.Result().Type.Bits < 32 && h.on.Has(workaround.HideMinMax):
-			return extremum(op.Code, op.Args[0], op.Args[1])
+			negated := b.Binary(core.Sub, h.zero(x.Type), x)
+			if h.widensExtrema(x.Type) {
+				return []*core.Value{h.inWords(b, core.SMax, x, negated)}, true
+			}
+			return []*core.Value{b.Emit(core.SMax, x.Type, x, negated)}, true
+		case isMinMax(op.Code) && h.widensExtrema(op.Result().Type):
+			return []*core.Value{h.inWords(b, op.Code, op.Args[0], op.Args[1])}, true
 		case op.Code == core.ZExt && selectsByte(op.Args[0], folds) && h.apply(workaround.HideNarrowShift),
 			op.Code == core.SExt && op.Args[0].Type == core.I32 && h.apply(workaround.HideSignExtension):
 			return []*core.Value{h.hide(b, b.Emit(op.Code, op.Result().Type, op.Args...))}, true
@@ -34,6 +31,10 @@ func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
 		return nil, false
 	})
 }
+
+// widensExtrema reports whether a minimum or maximum of a type is computed in 32 bits. The driver
+// packs two narrow ones into one instruction, and then fuses the use of one half with both.
+func (h *hider) widensExtrema(t core.Type) bool { return t.Bits < 32 && h.apply(workaround.HideMinMax) }
 
 // mayBeLeast reports whether an integer may be the least of its type, whose negation overflows.
 func mayBeLeast(v *core.Value, facts *core.Facts) bool {

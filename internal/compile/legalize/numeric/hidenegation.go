@@ -6,7 +6,6 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/workaround"
-	"github.com/vkrun/vkrun/internal/target"
 )
 
 // NVIDIA's driver turns a negation into a modifier of the operand that uses it. That is wrong where the
@@ -50,9 +49,7 @@ func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
 // isLastChance reports whether op's arguments are the last values that can be hidden before a narrow one is extended.
 // A type that the target only stores has no op to hide it with, so it is hidden before it is narrowed.
 func (h *hider) isLastChance(op *core.Op) bool {
-	onlyStored := func(t core.Type) bool {
-		return t == core.I8 && !h.target.Has(target.Int8) || t == core.I16 && !h.target.Has(target.Int16)
-	}
+	onlyStored := func(t core.Type) bool { return (t == core.I8 || t == core.I16) && !supports(h.target, t) }
 	return op.Code == core.Trunc && onlyStored(op.Result().Type) || extendsNarrow(op) && !onlyStored(op.Args[0].Type)
 }
 
