@@ -6,6 +6,9 @@ PATH=$PWD/.tools/bin:$PATH
 # golangci-lint keys its cache by content, but keeps absolute paths in it. Shared between checkouts,
 # it would judge this one by the nolint comments of another, which may be changed or gone.
 export GOLANGCI_LINT_CACHE=$PWD/.tools/golangci-lint-cache
+# With -trimpath, Go's cache hands every checkout the same output of cgo, which names its sources by
+# absolute path. The analyzers open those files, and fail once the checkout that built them is gone.
+export GOFLAGS="${GOFLAGS:-} -trimpath=false"
 
 status=0
 check() {
