@@ -127,7 +127,7 @@ func TestLongLoopInABatchIsRightOrAnError(t *testing.T) {
 	require.NoError(t, errors.Join(batch.Add(kernel, runtime.Launch{Grid: once}, 90_000, long), batch.Add(kernel, runtime.Launch{Grid: once}, 2, short)))
 	if err := batch.Run(t.Context()); err != nil {
 		require.ErrorIs(t, err, runtime.ErrDevice)
-		assert.ErrorContains(t, err, `after 65535 iterations in all; run it on a GPU or with Options.Device "cpu"`)
+		assert.ErrorContains(t, err, `after 65535 iterations in all; run it on a GPU or with Options.Device = "cpu"`)
 	} else {
 		assert.Equal(t, []uint32{45_000 * 89_999}, contents[uint32](t, long, 1))
 	}
@@ -225,12 +225,36 @@ func TestHostCodeSeesBuffers(t *testing.T) {
 func TestMessagesNameFieldsAndNoFlags(t *testing.T) {
 	device := open(t, "")
 	_, err := device.Load(t.Context(), "${N}", runtime.LoadOptions{})
-	assert.ErrorContains(t, err, `set LoadOptions.Defines["N"]`)
+	assert.ErrorContains(t, err, `add LoadOptions.Defines["N"]`)
 	_, err = device.Load(t.Context(), "\x93NUMPY", runtime.LoadOptions{})
 	assert.NotContains(t, err.Error(), "--")
 	_, err = device.Load(t.Context(), `gpu.module @m { gpu.func @a() kernel { gpu.return } gpu.func @b() kernel { gpu.return } }`, runtime.LoadOptions{})
 	assert.ErrorContains(t, err, "pick one with LoadOptions.Kernel")
 	narrow := must(device.Load(t.Context(), `gpu.module @m { gpu.func @a(%n: index) kernel { gpu.return } }`, runtime.LoadOptions{IndexBits: 32}))
 	_, err = narrow.Run(t.Context(), runtime.Launch{Grid: once}, 1<<40)
-	assert.ErrorContains(t, err, "set LoadOptions.IndexBits to 64")
+	assert.ErrorContains(t, err, "add LoadOptions.IndexBits = 64")
+}
+
+func TestUsersTextThatLooksLikeAFlagStays(t *testing.T) {
+	device := open(t, "cpu")
+	_, err := device.Load(t.Context(), "\x93NUMPY", runtime.LoadOptions{Filename: "--grid 4.npy"})
+	assert.EqualError(t, err, "--grid 4.npy is a NumPy array, not MLIR text")
+
+	const source = `gpu.module @m {
+	  gpu.func @"add --block 8"(%ok: i1) kernel {
+	    cf.assert %ok, "use --index-bits 64"
+	    gpu.return
+	  }
+	  gpu.func @"or --timeout"() kernel { gpu.return }
+	}`
+	_, err = device.Load(t.Context(), source, runtime.LoadOptions{})
+	assert.ErrorContains(t, err, "pick one with LoadOptions.Kernel: m::add --block 8, m::or --timeout")
+	_, err = device.Load(t.Context(), source, runtime.LoadOptions{Kernel: "-D x=1"})
+	assert.ErrorContains(t, err, "-D x=1")
+
+	kernel := must(device.Load(t.Context(), source, runtime.LoadOptions{Kernel: "add --block 8"}))
+	_, err = kernel.Run(t.Context(), runtime.Launch{}, true)
+	assert.ErrorContains(t, err, "nothing gives the grid of @add --block 8")
+	_, err = kernel.Run(t.Context(), runtime.Launch{Grid: once}, false)
+	assert.ErrorContains(t, err, "use --index-bits 64")
 }

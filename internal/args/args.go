@@ -57,7 +57,7 @@ func find(e *entry.Entry, flag string, a spec.Assignment) ([]int, error) {
 	if positions := e.Find(a.Arg); positions != nil {
 		return positions, nil
 	}
-	d := diag.Errorf(a.Pos(), diag.Input, "--%s %s: %s has no such argument", flag, source.Quote(a.Arg), e)
+	d := diag.Errorf(a.Pos(), diag.Input, "%s: %s has no such argument", a.Flag("--"+flag, a.Arg), e)
 	if flag != "arg" && len(e.Results) > 0 {
 		var names []string
 		for i, result := range e.Results {
@@ -68,7 +68,7 @@ func find(e *entry.Entry, flag string, a spec.Assignment) ([]int, error) {
 		d = d.Hint("its results are %s", diag.List(names))
 	}
 	if len(e.Params) == 0 && e.Host {
-		return nil, d.Hint("it takes none; to run a kernel by itself, add --grid")
+		return nil, d.Hint("it takes none%s", diag.Optional("; to run a kernel by itself, add %s", diag.Flag("--grid")))
 	} else if len(e.Params) == 0 {
 		return nil, d.Hint("it takes none")
 	}
@@ -91,7 +91,7 @@ func (list List) each(e *entry.Entry, flag string, flags []spec.Assignment, use 
 			return err
 		}
 		if arg := list[positions[0]]; arg.isResult && !arg.Type.IsBuffer() && !arg.Type.Scalar().IsScalar() || arg.isResult && arg.Type.Kind == value.KindPointer {
-			return diag.Errorf(a.Pos(), diag.Input, "--%s %s: a result of type %s has no values", flag, a.Arg, arg.Type)
+			return diag.Errorf(a.Pos(), diag.Input, "%s: a result of type %s has no values", a.Flag("--"+flag, a.Arg), arg.Type)
 		}
 		shares, err := list.share(positions, flag, a)
 		for i := 0; i < len(positions) && err == nil; i++ {
@@ -100,7 +100,7 @@ func (list List) each(e *entry.Entry, flag string, flags []spec.Assignment, use 
 		if errors.Is(err, memlimit.ErrOutOfMemory) {
 			return err
 		} else if err != nil {
-			return diag.Errorf(a.Pos(), diag.Input, "--%s %s: %w", flag, source.Quote(a.Arg+"="+a.Value), err)
+			return diag.Errorf(a.Pos(), diag.Input, "%s: %w", a.Flag("--"+flag, a.Arg+"="+a.Value), err)
 		}
 	}
 	return nil
@@ -185,9 +185,9 @@ func (arg *Argument) parse(ctx context.Context, e *entry.Entry, t *value.Type, t
 	case arg.flag != nil:
 		given, arg.supplied = *arg.flag, suppliedFor(ctx, *arg.flag)
 	case param.NeedsValue && param.Means != "":
-		return diag.Errorf(param.Pos, diag.Input, "%s needs %s", arg.Name, param.Means).Hint("add --arg %s=64", given.Arg)
+		return diag.Errorf(param.Pos, diag.Input, "%s needs %s", arg.Name, param.Means).Hint("add %s", diag.Flag("--arg", given.Arg+"=64"))
 	case param.NeedsValue:
-		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a value", arg.Name, t).Hint("add --arg %s=VALUE", given.Arg)
+		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a value", arg.Name, t).Hint("add %s", diag.Flag("--arg", given.Arg+"=VALUE"))
 	}
 	if err := arg.checkSupplied(); err != nil {
 		return err
@@ -200,13 +200,13 @@ func (arg *Argument) parse(ctx context.Context, e *entry.Entry, t *value.Type, t
 	switch {
 	case errors.Is(err, input.ErrNoShape):
 		return diag.Errorf(param.Pos, diag.Input, "%s of type %s needs a shape", arg.Name, t).
-			Hint("add --arg %s", source.Quote(given.Arg+"="+input.ExampleShape(t)+":"+given.Value))
+			Hint("add %s", source.Flag("--arg", given.Arg+"="+input.ExampleShape(t)+":"+given.Value))
 	case errors.Is(err, memlimit.ErrOutOfMemory):
 		return err
 	case err != nil && (arg.flag == nil || arg.supplied.array() != nil):
 		return diag.Errorf(param.Pos, diag.Input, "%s: %w", arg.Name, err)
 	case err != nil:
-		return diag.Errorf(given.Pos(), diag.Input, "--arg %s: %w", source.Quote(given.Arg+"="+given.Value), err).
+		return diag.Errorf(given.Pos(), diag.Input, "%s: %w", given.Flag("--arg", given.Arg+"="+given.Value), err).
 			Note(param.Pos, "%s is declared here", arg.Name)
 	}
 	return nil

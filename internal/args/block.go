@@ -163,10 +163,10 @@ func (list List) agreeOnLength(ctx context.Context, e *entry.Entry) (int64, erro
 		return block.DefaultLength, nil
 	case open.flag != nil:
 		return 0, diag.Errorf(open.Pos, diag.Input, "%s of type %s needs a length", open.Name, open.Type).
-			Hint("put it ahead of the value, as in --arg %s", source.Quote(open.flag.Arg+"=1024:"+open.Given))
+			Hint("put it ahead of the value, as in %s", source.Flag("--arg", open.flag.Arg+"=1024:"+open.Given))
 	default:
 		return 0, diag.Errorf(open.Pos, diag.Input, "%s of type %s needs a length", open.Name, open.Type).
-			Hint("add --arg %s", source.Quote(block.Label+"=1024:random"))
+			Hint("add %s", source.Flag("--arg", block.Label+"=1024:random"))
 	}
 }
 

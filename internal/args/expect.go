@@ -74,7 +74,7 @@ func (e *Expectation) Build(ctx context.Context) (*value.View, error) {
 	if e.IsWider() {
 		needed += e.recipe.Bytes
 	}
-	if err := memlimit.Reserve("--expect for "+e.arg.Name, needed); err != nil {
+	if err := memlimit.ReserveFor(diag.Textf("%s for %s", diag.Flag("--expect"), e.arg.Name), needed); err != nil {
 		return nil, err
 	}
 	want, err := e.recipe.BuildContext(ctx, "")

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/vkrun/vkrun/internal/diag"
-	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/value/input"
 )
@@ -33,7 +32,7 @@ func (list List) Take(ctx context.Context, values []value.Value) error {
 				continue
 			}
 			if err := e.parse(ctx, value.Dense(view.Sizes, view.Elem)); err != nil {
-				return diag.Errorf(e.given.Pos(), diag.Input, "--expect %s: %w", source.Quote(e.given.Arg+"="+e.given.Value), err)
+				return diag.Errorf(e.given.Pos(), diag.Input, "%s: %w", e.given.Flag("--expect", e.given.Arg+"="+e.given.Value), err)
 			}
 		}
 	}

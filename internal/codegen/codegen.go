@@ -132,7 +132,7 @@ func Options(s *spec.Spec, onDevice *target.Target) (options compile.Options, er
 
 // Block returns the workgroup size of a kernel that is run by itself: the given one, the source's, or that of --spirv.
 // A note tells of a default or of a disagreement.
-func (p *Provider) Block(kernel *mlir.Op, given spec.Dims, origin string) (block [3]int, note *diag.Diagnostic, err error) {
+func (p *Provider) Block(kernel *mlir.Op, given spec.Dims, origin any) (block [3]int, note *diag.Diagnostic, err error) {
 	block, note, err = compile.Block(kernel, given.Ints(), origin)
 	if g := p.spirv[kernel.Parent()]; note != nil && g.binary != nil {
 		if entry, missing := g.binary.EntryFor(kernel, g.alone); missing == nil && entry.Block != [3]int{} {

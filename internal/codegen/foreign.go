@@ -71,7 +71,7 @@ func (p *Provider) fit(ctx context.Context, l *exec.Launch, k *kernel) (*device.
 	code, notes, err := binary.Fit(request)
 	if err != nil && p.spirv == nil && diag.KindOf(err) == diag.Input {
 		misfit := diag.From(err, diag.Input)
-		return nil, p.Compiler.Unlowered(l.Entry.Pos, l.Entry.Op()).Note(misfit.Pos, "%s", misfit.Message)
+		return nil, p.Compiler.Unlowered(l.Entry.Pos, l.Entry.Op()).Note(misfit.Pos, "%s", misfit.Text())
 	}
 	if p.Note(notes...); err == nil {
 		code.Name, code.OrderedAtomics = binary.Name, !binary.IsSigned() && p.relaxesAtomics()

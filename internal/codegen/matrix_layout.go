@@ -122,7 +122,7 @@ func (p *Provider) checkLayouts(ctx context.Context, name string, entry *spv.Ent
 		if !slices.EqualFunc(lanes, layout.Lanes, slices.Equal) {
 			return diag.Errorf(diag.Pos{}, diag.Device, "%s relies on how the %d lanes of another device share a %s matrix, and %s has no such layout",
 				name, len(layout.Lanes), layout.MatrixType, p.Device.Name).
-				Hint("compile it for this device with --target device, or for any with a named target")
+				Hint("compile it for this device with %s, or for any with a named target", diag.Flag("--target", "device"))
 		}
 	}
 	return nil

@@ -36,7 +36,7 @@ func Compile(ctx context.Context, p *load.Program, probes *Probes, keepCore bool
 	if results, err = compileOwn(ctx, p, module, options); err == nil && unprobed != nil && len(results) > 0 {
 		results[0].Diagnostics = append(results[0].Diagnostics,
 			diag.Errorf(diag.Pos{}, diag.Warning, "fma is emulated, since the driver's own could not be tried").
-				Note(diag.Pos{}, "%s", diag.From(unprobed, diag.Device).Message).Hint("fastmath<afn> gives the driver's instruction"))
+				Note(diag.Pos{}, "%s", diag.From(unprobed, diag.Device).Text()).Hint("fastmath<afn> gives the driver's instruction"))
 	}
 	return results, err
 }
@@ -95,7 +95,7 @@ func compileForeign(ctx context.Context, p *load.Program, module *mlir.Module, o
 			job.IndexBits = cmp.Or(job.IndexBits, compile.DefaultIndexBits(job.Target))
 		}
 		for _, kernel := range job.Kernels {
-			block, note, err := compile.Block(kernel, options.Block, "--block")
+			block, note, err := compile.Block(kernel, options.Block, diag.Flag("--block"))
 			if err != nil {
 				return nil, err
 			}
@@ -106,7 +106,7 @@ func compileForeign(ctx context.Context, p *load.Program, module *mlir.Module, o
 		binary, err := compiler.Compile(ctx, job)
 		if err != nil {
 			if kept := compiler.Keep(gpuModule); kept != nil {
-				err = diag.From(err, diag.Input).Note(diag.Pos{}, "%s", kept.Message)
+				err = diag.From(err, diag.Input).Note(diag.Pos{}, "%s", kept.Text())
 			}
 			return nil, err
 		}
@@ -131,7 +131,7 @@ func standaloneOptions(ctx context.Context, s *spec.Spec, probes *Probes) (optio
 		return options, err
 	}
 	if options.Target = info.Target; info.Target == nil {
-		return options, diag.Errorf(diag.Pos{}, diag.Input, "--target device needs a device that takes SPIR-V, and %s takes none", info.Name)
+		return options, diag.Errorf(diag.Pos{}, diag.Input, "%s needs a device that takes SPIR-V, and %s takes none", diag.Flag("--target", "device"), info.Name)
 	}
 	options.MatrixLayout = probes.matrixLayouts(ctx, s.Selector())
 	return options, nil

@@ -54,7 +54,7 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	b, err = p.compile(ctx, l, wanted)
 	if refusal, ok := errors.AsType[*diag.Diagnostic](err); ok && wideUse.IsValid() && refusal.Kind == diag.Device && ctx.Err() == nil {
 		err = refusal.Note(wideUse, "an index has 64 bits in this launch, because here it may need more than 32").
-			Hint("if you know that 32 are enough, add --index-bits 32")
+			Hint("if you know that 32 are enough, add %s", diag.Flag("--index-bits", 32))
 	}
 	if err != nil {
 		return b, err

@@ -76,7 +76,7 @@ func (p *Provider) readBinary(ctx context.Context, path string) (*foreign.Binary
 	if errors.Is(err, memlimit.ErrOutOfMemory) {
 		return nil, err
 	} else if err != nil {
-		return nil, diag.Errorf(flag.Pos(), diag.Input, "--spirv: %w", err)
+		return nil, diag.Errorf(flag.Pos(), diag.Input, "%s: %w", diag.Flag("--spirv"), err)
 	}
 	binary, err := foreign.Read(path, data)
 	if err != nil {
@@ -92,7 +92,7 @@ func (p *Provider) readBinary(ctx context.Context, path string) (*foreign.Binary
 func (p *Provider) givenFor(kernel *mlir.Op) (given, error) {
 	g := p.spirv[kernel.Parent()]
 	if g.binary == nil {
-		return g, diag.Errorf(kernel.Pos, diag.Input, "--spirv: there is no file %s for gpu.module @%s", g.path, kernel.Parent().SymName()).
+		return g, diag.Errorf(kernel.Pos, diag.Input, "%s: there is no file %s for gpu.module @%s", diag.Flag("--spirv"), g.path, kernel.Parent().SymName()).
 			Hint("the folder needs a binary for each gpu.module, named as vkrun compile -o FOLDER/ names it")
 	}
 	return g, nil

@@ -13,17 +13,17 @@ const maxBlockAxis = 1 << 20
 // blockClaim is one statement of a kernel's workgroup size.
 type blockClaim struct {
 	size   [3]int
-	origin string
+	origin any // a string or a diag.Setting
 	pos    diag.Pos
 }
 
 // Block returns a kernel's workgroup size: the given one, unless it is zero,
 // else that of spirv.entry_point_abi or known_block_size, else the constant one
 // at its launch sites. Two that disagree are an error naming both; origin says
-// where the given one is from, as "--block" or "the launch". There are two
+// where the given one is from, as a diag.Setting or "the launch". There are two
 // exceptions, which note reports: an attribute overrides a launch site that is not
 // being run, and if nothing gives one the size is 1x1x1.
-func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *diag.Diagnostic, err error) {
+func Block(kernel *mlir.Op, given [3]int, origin any) (block [3]int, note *diag.Diagnostic, err error) {
 	claims, err := declaredBlocks(kernel)
 	if err != nil {
 		return block, nil, err
@@ -38,12 +38,12 @@ func Block(kernel *mlir.Op, given [3]int, origin string) (block [3]int, note *di
 	}
 	if len(claims) == 0 {
 		return [3]int{1, 1, 1}, diag.Errorf(kernel.Pos, diag.Remark,
-			"nothing gives the block size of @%s, so it is 1x1x1", kernel.SymName()).Hint("set it with --block"), nil
+			"nothing gives the block size of @%s, so it is 1x1x1", kernel.SymName()).Hint("set it with %s", diag.Flag("--block")), nil
 	}
 	first := claims[0]
 	if d := disagreement(kernel, first, claims, diag.Input); d != nil {
 		if given == [3]int{} && first.pos != kernel.Pos {
-			d = d.Hint("a binary has one block size: choose it with --block")
+			d = d.Hint("a binary has one block size: choose it with %s", diag.Flag("--block"))
 		}
 		return block, nil, d
 	}

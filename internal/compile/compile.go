@@ -51,10 +51,11 @@ func compile(p *progress, gpuModule *mlir.Op, kernels []*mlir.Op, opts *Options)
 		case opts.Device == nil:
 			lack.Kind = diag.Input // the target was the user's choice
 			if env.declared.IsValid() {
-				err = lack.Note(env.declared, "the environment is declared for this module").Hint("widen it, or override it with --target")
+				err = lack.Note(env.declared, "the environment is declared for this module").Hint("widen it%s",
+					diag.Optional(", or override it with %s", diag.Flag("--target")))
 			}
 		case env.wider != nil:
-			env.warning = diag.Errorf(lack.Pos, diag.Warning, "%s; compiling for the device instead", lack.Message)
+			env.warning = diag.Errorf(lack.Pos, diag.Warning, "%s; compiling for the device instead", lack.Text())
 			result, err = compileFor(p, env.wider, false, kernels, opts)
 		}
 	}

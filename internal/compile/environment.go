@@ -48,7 +48,8 @@ func chooseEnvironment(gpuModule *mlir.Op, opts *Options) (*environment, error) 
 	case device == nil:
 	case env.target.Flavor != device.Flavor && opts.Target != nil:
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the target %s is for %s, but %s runs %s",
-			env.target.Name, env.target.Flavor, device.Name, device.Flavor).Hint("leave out --target, or choose another --device")
+			env.target.Name, env.target.Flavor, device.Name, device.Flavor).Hint("leave out %s%s",
+			diag.Flag("--target"), diag.Optional(", or choose another %s", diag.Flag("--device")))
 	case env.target.Flavor != device.Flavor:
 		env.warning = diag.Errorf(env.declared, diag.Warning,
 			"the declared target environment is for %s; compiling for the %s device instead", env.target.Flavor, device.Flavor)

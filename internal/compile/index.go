@@ -32,7 +32,7 @@ func AskedIndexBits(kernel *mlir.Op, given int) (int, error) {
 	bits, module := kernel.DeclaredIndexBits()
 	if given == 0 && module != nil && bits != 32 && bits != 64 {
 		return 0, diag.Errorf(cmp.Or(module.Pos, kernel.Pos), diag.Input, "dlti.dl_spec gives index %d bits, and a kernel's has 32 or 64", bits).
-			Hint("choose one with --index-bits")
+			Hint("choose one with %s", diag.Flag("--index-bits"))
 	}
 	return cmp.Or(given, bits), nil
 }
@@ -112,7 +112,7 @@ func (u *unit) warnOfNarrowIndex() {
 	}
 	if at, proved := newIndexProver(&unit{source: u.source, opts: u.opts, progress: u.progress}).Prove(launch); !proved {
 		u.notes = append(u.notes, diag.Errorf(at, diag.Warning, "an index has 32 bits in this binary, and here it may need more").
-			Hint("use --index-bits 64, or --index-bits 32 if you know that they are enough"))
+			Hint("use %s, or %s if you know that they are enough", diag.Flag("--index-bits", 64), diag.Flag("--index-bits", 32)))
 	}
 }
 

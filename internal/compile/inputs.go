@@ -12,7 +12,7 @@ import (
 func lowerKernel(u *unit) error {
 	var note *diag.Diagnostic
 	var err error
-	if u.block, note, err = Block(u.source, u.opts.Block, "--block"); err != nil {
+	if u.block, note, err = Block(u.source, u.opts.Block, diag.Flag("--block")); err != nil {
 		return err
 	}
 	if note != nil {

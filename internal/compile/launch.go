@@ -53,8 +53,8 @@ func reshape(u *unit) error {
 	k := u.kernel
 	switch grid := k.Grid; {
 	case grid == [3]int64{}:
-		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "-O2 keeps the launch of @%s, because its grid is not known", k.Name).
-			Hint("give it with --grid"))
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s keeps the launch of @%s, because its grid is not known", diag.Flag("-O2"), k.Name).
+			Hint("give it with %s", diag.Flag("--grid")))
 	case u.schedule == "":
 		if opt.Reshape(k, u.maxBlock()); k.PerGroup != 0 {
 			u.noteLaunch(grid, "each doing the work of "+strconv.Itoa(k.PerGroup/k.Invocations()))
@@ -65,8 +65,8 @@ func reshape(u *unit) error {
 
 func (u *unit) noteLaunch(written [3]int64, how string) {
 	k := u.kernel
-	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "-O2 launches @%s as %d workgroups of %d invocations, %s, in place of %dx%dx%d workgroups of %s",
-		k.Name, k.Grid[0], k.Invocations(), how, written[0], written[1], written[2], sizeText(u.block)))
+	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "%s launches @%s as %d workgroups of %d invocations, %s, in place of %dx%dx%d workgroups of %s",
+		diag.Flag("-O2"), k.Name, k.Grid[0], k.Invocations(), how, written[0], written[1], written[2], sizeText(u.block)))
 }
 
 // reshapeOf describes the launch of a kernel to its host, or returns nil if it is as written.

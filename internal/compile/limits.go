@@ -76,7 +76,7 @@ func checkLimits(source *mlir.Op, k *abi.Kernel, t *target.Target, largest diag.
 func exceeded(kernels []*mlir.Op, binary *abi.Module, declared *target.Target) *diag.Diagnostic {
 	for i, source := range kernels {
 		if d := checkLimits(source, &binary.Kernels[i], declared, source.Pos); d != nil {
-			return diag.Errorf(d.Pos, diag.Warning, "%s; the device's limits apply instead", d.Message)
+			return diag.Errorf(d.Pos, diag.Warning, "%s; the device's limits apply instead", d.Text())
 		}
 	}
 	return nil

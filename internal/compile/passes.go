@@ -150,7 +150,7 @@ func reportFloat64(u *unit) error {
 		return nil
 	case u.declaresNoFloat64:
 		return diag.Errorf(op.Pos, diag.Device, "%s on f64 needs the capability Float64, which %s lacks", op.Origin, u.target.Name).
-			Hint("--without Float64 emulates it")
+			Hint("%s emulates it", diag.Flag("--without", "Float64"))
 	}
 	u.notes = append(u.notes, diag.Errorf(diag.Pos{}, diag.Remark, "f64 is emulated in @%s, which is compiled without Float64", u.kernel.Name).
 		Hint("no digit is lost, but an addition takes about a hundred integer instructions"))

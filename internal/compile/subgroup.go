@@ -22,7 +22,8 @@ func SubgroupSize(kernel *mlir.Op, given int) (int, error) {
 			return size, nil
 		}
 		if size = int(wider.IntAttr("warp_size")); asked != 0 {
-			return 0, diag.Errorf(wider.Pos, diag.Input, "%s has %d lanes, but a subgroup has %d", wider.Name(), size, asked).Hint("use --subgroup-size %d", size)
+			return 0, diag.Errorf(wider.Pos, diag.Input, "%s has %d lanes, but a subgroup has %d", wider.Name(), size, asked).Hint("use %s",
+				diag.Flag("--subgroup-size", size))
 		}
 	}
 }

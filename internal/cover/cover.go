@@ -8,7 +8,6 @@ package cover
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -194,15 +193,11 @@ func (r *Rest) orUndecided(ctx context.Context, err error) error {
 }
 
 func (r *Rest) undecided(subject, format string, args ...any) {
-	d := diag.Errorf(r.Launch.Pos(), diag.Inconclusive, format, args...).Hint("have the reference run every workgroup with --check full, or run a smaller size")
+	d := diag.Errorf(r.Launch.Pos(), diag.Inconclusive, format, args...).Hint("%srun a smaller size",
+		diag.Optional("have the reference run every workgroup with %s, or ", diag.Flag("--check", "full")))
 	d.Subject = subject
 	r.found.Undecided = append(r.found.Undecided, d)
 }
 
 // reason returns an error's message without its place.
-func reason(err error) string {
-	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
-		return d.Message
-	}
-	return err.Error()
-}
+func reason(err error) diag.Text { return diag.From(err, diag.Device).Text() }

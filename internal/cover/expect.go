@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/verdict/compare"
@@ -78,12 +79,12 @@ func (r *Rest) Bounds(ctx context.Context, got compare.Operand, differences iter
 			}
 		}
 	}
-	if why := ""; open > 0 {
+	if why := (diag.Text{}); open > 0 {
 		if err != nil {
-			why = ": " + reason(err)
+			why = diag.Textf(": %s", reason(err))
 		}
-		r.undecided(got.Name, "outside the reference's sample, %s differs from --expect at %s, and the reference could not settle %s%s",
-			got.Name, compare.Place(got.View, first), andOthers(open), why)
+		r.undecided(got.Name, "outside the reference's sample, %s differs from %s at %s, and the reference could not settle %s%s",
+			got.Name, diag.Flag("--expect"), compare.Place(got.View, first), andOthers(open), why)
 	}
 	return bounds, nil
 }

@@ -65,7 +65,7 @@ type Info struct {
 // LoopsCut returns the error for a kernel that has met the LoopLimit.
 func (i Info) LoopsCut(pos diag.Pos, cause error) error {
 	return diag.Errorf(pos, diag.Device, "%w: %s ends a kernel's loops after %d iterations in all", cause, i.Name, i.LoopLimit).
-		Hint("run it on a GPU or with --device cpu, or spread the work over more invocations")
+		Hint("run it on a GPU or with %s, or spread the work over more invocations", diag.Flag("--device", "cpu"))
 }
 
 // Options say how to open a device.

@@ -1,10 +1,12 @@
 // Package diag holds diagnostics as data: where, what, and how to proceed.
 // Every layer returns them as errors; only the command line prints them.
+// A message names a flag only through a Setting, which other front ends spell in their own way.
 package diag
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Kind says what went wrong. It decides the exit code.
@@ -72,29 +74,45 @@ type Diagnostic struct {
 	// Tolerated says that a finding does not fail the run.
 	Tolerated bool
 	cause     error
+	// texts has those of the message, the notes and the hints that name a Setting.
+	texts []Text
 }
 
 // Errorf makes a diagnostic. A %w verb wraps an error, as in fmt.Errorf.
 func Errorf(pos Pos, kind Kind, format string, args ...any) *Diagnostic {
 	err := fmt.Errorf(format, args...)
-	return &Diagnostic{Pos: pos, Kind: kind, Message: err.Error(), cause: errors.Unwrap(err)}
+	d := &Diagnostic{Pos: pos, Kind: kind, cause: errors.Unwrap(err)}
+	d.Message = d.keep(newText(err.Error(), format, args))
+	return d
 }
 
 // Stopped says what was going on at pos when a context ended. It wraps the
 // context's error, whose own text would add nothing.
 func Stopped(pos Pos, err error, format string, args ...any) *Diagnostic {
-	return &Diagnostic{Pos: pos, Kind: Device, Message: fmt.Sprintf(format, args...), cause: err}
+	return (&Diagnostic{Pos: pos, Kind: Device, cause: err}).Reword(format, args...)
+}
+
+// Reword replaces the message and returns d.
+func (d *Diagnostic) Reword(format string, args ...any) *Diagnostic {
+	d.Message = d.keep(Textf(format, args...))
+	return d
+}
+
+// Adopt adds the notes and hints of another diagnostic and returns d.
+func (d *Diagnostic) Adopt(other *Diagnostic) *Diagnostic {
+	d.Notes, d.Hints, d.texts = slices.Concat(d.Notes, other.Notes), slices.Concat(d.Hints, other.Hints), slices.Concat(d.texts, other.texts)
+	return d
 }
 
 // Note adds a note and returns d.
 func (d *Diagnostic) Note(pos Pos, format string, args ...any) *Diagnostic {
-	d.Notes = append(d.Notes, Note{pos, fmt.Sprintf(format, args...)})
+	d.Notes = append(d.Notes, Note{pos, d.keep(Textf(format, args...))})
 	return d
 }
 
 // Hint adds the way out and returns d.
 func (d *Diagnostic) Hint(format string, args ...any) *Diagnostic {
-	d.Hints = append(d.Hints, fmt.Sprintf(format, args...))
+	d.Hints = append(d.Hints, d.keep(Textf(format, args...)))
 	return d
 }
 
@@ -113,7 +131,7 @@ func From(err error, kind Kind) *Diagnostic {
 	if d, ok := errors.AsType[*Diagnostic](err); ok {
 		return d
 	}
-	return &Diagnostic{Kind: kind, Message: err.Error(), cause: err}
+	return Errorf(Pos{}, kind, "%w", err)
 }
 
 // KindOf returns the kind of the diagnostic in err's chain; a plain error is bad input.

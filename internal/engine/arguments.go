@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/vkrun/vkrun/internal/args"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/exec/bind"
 	"github.com/vkrun/vkrun/internal/memlimit"
 	"github.com/vkrun/vkrun/internal/value"
@@ -39,7 +40,7 @@ func (r *run) finishArguments(ctx context.Context) error {
 			shown += value.ShowBytes(arg.Value)
 		}
 	}
-	if err := memlimit.Reserve("--print", reportCopies*shown); err != nil {
+	if err := memlimit.ReserveFor(diag.Flag("--print"), reportCopies*shown); err != nil {
 		return err
 	}
 	// Results that came in time are worth their saving, but Ctrl-C leaves the files alone.

@@ -74,9 +74,9 @@ func (r *run) checkForeign(ctx context.Context, record *Launch, l *exec.Launch, 
 	if errors.Is(err, machine.ErrWorkLimit) {
 		unchecked = unchecked.Note(diag.Pos{}, "it runs over %d times as long as its source", mostGrowth)
 	} else {
-		unchecked = unchecked.Note(reason.Pos, "%s", reason.Message)
+		unchecked = unchecked.Note(reason.Pos, "%s", reason.Text())
 	}
-	r.report.undecided(record, "", unchecked.Hint("to go by the device's results alone, pass --allow inconclusive"))
+	r.report.undecided(record, "", unchecked.Hint("to go by the device's results alone, pass %s", diag.Flag("--allow", "inconclusive")))
 	return nil
 }
 

@@ -98,8 +98,9 @@ func (r *run) accumulatedBounds(all *machine.Accumulation, got compare.Operand, 
 	for at, distance := range compare.Distances(got.View, want) {
 		if bound, certainty := all.At(int(at)); certainty == machine.Unchecked && !(distance <= bound) {
 			r.report.Undecided = append(r.report.Undecided, Undecided{[]string{got.Name, strconv.Itoa(got.Arg)}, diag.Errorf(r.report.Entry.Pos, diag.Inconclusive,
-				"%s differs from --expect at %s, which a launch wrote outside the reference's sample", got.Name, compare.Place(got.View, at)).
-				Hint("run with --check full")})
+				"%s differs from %s at %s, which a launch wrote outside the reference's sample",
+				got.Name, diag.Flag("--expect"), compare.Place(got.View, at)).
+				Hint("run with %s", diag.Flag("--check", "full"))})
 			return all.At
 		}
 	}

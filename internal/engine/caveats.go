@@ -82,7 +82,7 @@ func (r *run) warnOfForeignIndex(ctx context.Context, l *exec.Launch, narrow *co
 		}
 	}
 	r.report.note(diag.Errorf(at, diag.Warning, "the binary is taken to have a 32-bit index, and a 64-bit index %s another result", verb).
-		Hint("say which it should have, with --index-bits 32 or --index-bits 64"))
+		Hint("say which it should have, with %s or %s", diag.Flag("--index-bits", 32), diag.Flag("--index-bits", 64)))
 	return nil
 }
 
@@ -90,6 +90,6 @@ func (r *run) warnOfForeignIndex(ctx context.Context, l *exec.Launch, narrow *co
 func (r *run) noteSubgroups(l *exec.Launch) {
 	if size := l.Code.Kernel.SubgroupSize; l.Shader() != nil && size != 0 && r.spec.SubgroupSize == 0 {
 		r.report.note(diag.Errorf(diag.Pos{}, diag.Remark, "%s was checked with subgroups of %d, as the device has them", l.Entry, size).
-			Hint("if it is meant for another size, add --subgroup-size; --device cpu takes any"))
+			Hint("if it is meant for another size, add %s; %s takes any", diag.Flag("--subgroup-size"), diag.Flag("--device", "cpu")))
 	}
 }

@@ -63,7 +63,7 @@ func refuseShader(src load.Source) error {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, diag.Input, "%s is a shader, and only MLIR programs can be compared", src.Name).
-		Hint("to hold a binary to its MLIR source, run: vkrun SOURCE --spirv BINARY")
+		Hint("to hold a binary to its MLIR source, run: vkrun SOURCE %s", diag.Flag("--spirv", "BINARY"))
 }
 
 // loadLater prepares the later form. It has the original's flags, but for what its own "// vkrun:" lines say of the launch.
@@ -204,6 +204,6 @@ func (r *run) compareObservations(original, later *run, pairs []pair) {
 	}
 	if len(report.Diff.Values) == 0 {
 		report.undecided(&Launch{}, "", diag.Errorf(report.Entry.Pos, diag.Inconclusive, "%s has no buffer argument and no result, and prints nothing", report.Entry).
-			Hint("name another function with --entry, or return what it computes"))
+			Hint("name another function with %s, or return what it computes", diag.Flag("--entry")))
 	}
 }

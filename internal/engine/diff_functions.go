@@ -10,7 +10,6 @@ import (
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/mlir"
-	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/verdict"
 )
@@ -31,7 +30,7 @@ func (s *Session) runDiff(ctx context.Context, request Request) *Report {
 	}
 	for _, a := range report.Program.Spec.Args {
 		if !slices.ContainsFunc(several.Functions, func(fn *mlir.Op) bool { return entry.Of(fn).Find(a.Arg) != nil }) {
-			report.Err = diag.Errorf(a.Pos(), diag.Input, "--arg %s: none of the functions has such an argument", source.Quote(a.Arg))
+			report.Err = diag.Errorf(a.Pos(), diag.Input, "%s: none of the functions has such an argument", a.Flag("--arg", a.Arg))
 			return report
 		}
 	}
@@ -51,7 +50,7 @@ func (s *Session) runDiff(ctx context.Context, request Request) *Report {
 		worst.Functions = names[:i+1]
 	}
 	if worst.Err != nil && !errors.Is(worst.Err, ErrUnreadable) {
-		worst.Err = worst.Err.Hint("each of %s is compared; --entry NAME picks one", diag.List(names))
+		worst.Err = worst.Err.Hint("each of %s is compared; %s picks one", diag.List(names), diag.Flag("--entry", "NAME"))
 	}
 	if worst.Status == verdict.Pass && len(worst.Functions) < len(names) {
 		worst.FailAfterwards(ctx.Err())
@@ -73,6 +72,7 @@ func (r *run) noteUncompared() {
 		}
 	}
 	if len(names) > 0 {
-		r.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "%s does not call these, so they are not compared: %s", e, diag.List(names)).Hint("name one with --entry"))
+		r.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "%s does not call these, so they are not compared: %s", e, diag.List(names)).Hint("name one with %s",
+			diag.Flag("--entry")))
 	}
 }

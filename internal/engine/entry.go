@@ -45,7 +45,7 @@ func (r *run) chooseDevice(ctx context.Context, all *spec.Spec) error {
 		if info, err := r.session.Info(ctx, device.Options{Selector: device.OpenCL, Robust: true}); err != nil || info.Target == nil {
 			all.Device = spec.Some(spec.ReferenceDevice)
 			r.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "no OpenCL device takes SPIR-V, so %s runs on the reference alone", src.Name).
-				Hint("ask for that with --device cpu, or for a device with --device opencl"))
+				Hint("ask for that with %s, or for a device with %s", diag.Flag("--device", "cpu"), diag.Flag("--device", "opencl")))
 		}
 	}
 	return ctx.Err()
@@ -61,8 +61,8 @@ func (r *run) leaveUnfitDevice(ctx context.Context) error {
 		return lack
 	}
 	r.spec.Device = spec.Some(spec.ReferenceDevice)
-	r.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "%s, so it runs on the reference alone", diag.From(lack, diag.Device).Message).
-		Hint("ask for that with --device cpu, or for a device with --device opencl"))
+	r.report.note(diag.Errorf(diag.Pos{}, diag.Warning, "%s, so it runs on the reference alone", diag.From(lack, diag.Device).Text()).
+		Hint("ask for that with %s, or for a device with %s", diag.Flag("--device", "cpu"), diag.Flag("--device", "opencl")))
 	return r.openDevice(ctx)
 }
 
@@ -71,7 +71,7 @@ func withoutDevice(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil || diag.KindOf(err) != diag.Device {
 		return err
 	}
-	return diag.From(err, diag.Device).Hint("--device sim checks it with no driver")
+	return diag.From(err, diag.Device).Hint("%s checks it with no driver", diag.Flag("--device", "sim"))
 }
 
 // shapeLaunch returns the launch of a kernel that is run by itself, without its arguments.
@@ -82,12 +82,12 @@ func (r *run) shapeLaunch(kernel *entry.Entry) (d exec.Dispatch, err error) {
 	if k := d.Shader(); k != nil {
 		d.Block, note, err = k.Block(r.spec.Block.Ints())
 	} else {
-		d.Block, note, err = r.binaries.Block(kernel.Op(), r.spec.Block, "--block")
+		d.Block, note, err = r.binaries.Block(kernel.Op(), r.spec.Block, diag.Flag("--block"))
 		grid, d.DynamicShared = r.loaded.Shape(kernel.Op())
 	}
 	if r.report.note(note); grid.IsZero() {
 		grid = spec.Dims{1, 1, 1}
-		r.report.note(diag.Errorf(kernel.Pos, diag.Remark, "nothing gives the grid of %s, so it is 1x1x1", kernel).Hint("set it with --grid"))
+		r.report.note(diag.Errorf(kernel.Pos, diag.Remark, "nothing gives the grid of %s, so it is 1x1x1", kernel).Hint("set it with %s", diag.Flag("--grid")))
 	}
 	d.Grid = grid.Ints()
 	return d, err

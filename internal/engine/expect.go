@@ -63,7 +63,8 @@ func (r *run) expect(ctx context.Context, arg *args.Argument, e *args.Expectatio
 		}
 	case unjudged:
 		r.report.Undecided = append(r.report.Undecided, Undecided{[]string{arg.Name, strconv.Itoa(arg.Number)}, diag.Errorf(r.report.Entry.Pos, diag.Inconclusive,
-			"%.3g%% of %s differs from --expect where its ops give no bound that means anything", 100*(1-result.Judged), arg.Name).Hint("set a tolerance with --atol or --rtol")})
+			"%.3g%% of %s differs from %s where its ops give no bound that means anything",
+			100*(1-result.Judged), arg.Name, diag.Flag("--expect")).Hint("set a tolerance with %s or %s", diag.Flag("--atol"), diag.Flag("--rtol"))})
 	}
 	r.report.Expectations = append(r.report.Expectations, result)
 	return nil
@@ -76,7 +77,8 @@ func (r *run) renew() error {
 		return nil
 	}
 	if r.spec.Check.Value == spec.CheckOff {
-		return diag.Errorf(diag.Pos{}, diag.Input, "%s is not renewed from results that nothing has checked", r.stale[0].path).Hint("leave out --check off")
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s is not renewed from results that nothing has checked", r.stale[0].path).Hint("leave out %s",
+			diag.Flag("--check", "off"))
 	}
 	var paths []string
 	for _, s := range r.stale {

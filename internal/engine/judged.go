@@ -114,7 +114,8 @@ func (r *Report) concludeOutputs() {
 		if unjudged := 1 - o.worst.Judged; unjudged > verdict.MaxUnjudged && (r.Total.Compared > 0 || o.final) && o.worst.Reason != machine.Unchecked {
 			why, help := explainUnjudged(o.worst.Reason)
 			if o.worst.Reason == machine.AtomicOrder && slices.ContainsFunc(r.Warnings, func(d *diag.Diagnostic) bool { return d.Kind == diag.DataRace }) {
-				why, help = "the order of racing accesses or of atomics decides which values it holds", "mend the race, or add --allow inconclusive"
+				why, help = "the order of racing accesses or of atomics decides which values it holds", diag.Textf("mend the race%s",
+					diag.Optional(", or add %s", diag.Flag("--allow", "inconclusive")))
 			}
 			against := "the reference"
 			if o.final {
@@ -126,16 +127,21 @@ func (r *Report) concludeOutputs() {
 	}
 }
 
-func explainUnjudged(reason machine.Certainty) (why, help string) {
+func explainUnjudged(reason machine.Certainty) (why string, help diag.Text) {
 	switch reason {
 	case machine.AtomicOrder:
-		return "the order of atomics decides which values it holds", "store a result that every order gives, or check it in a later launch"
+		return "the order of atomics decides which values it holds",
+			diag.Textf("store a result that every order gives, or check it in a later launch")
 	case machine.MatrixLayout:
-		return "it depends on how lanes share a matrix", "store the matrix with gpu.subgroup_mma_store_matrix, and read its elements from memory"
+		return "it depends on how lanes share a matrix",
+			diag.Textf("store the matrix with gpu.subgroup_mma_store_matrix, and read its elements from memory")
 	case machine.NearBranch:
-		return "it depends on choices that the allowed rounding errors can tip", "choose inputs away from the thresholds with --arg, or store the values that are compared"
+		return "it depends on choices that the allowed rounding errors can tip",
+			diag.Textf("choose inputs away from the thresholds%s, or store the values that are compared", diag.Optional(" with %s", diag.Flag("--arg")))
 	}
-	return "conforming devices may differ there by as much as the values themselves", "give tamer inputs with --arg, store an earlier step too, or set a tolerance with --atol or --rtol"
+	return "conforming devices may differ there by as much as the values themselves",
+		diag.Textf("give tamer inputs%s, store an earlier step too%s",
+			diag.Optional(" with %s", diag.Flag("--arg")), diag.Optional(", or set a tolerance with %s or %s", diag.Flag("--atol"), diag.Flag("--rtol")))
 }
 
 // Undecided is a reason why a run cannot vouch for its result.

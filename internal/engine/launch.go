@@ -57,9 +57,9 @@ func (r *run) launch(ctx context.Context, site *mlir.Op, written exec.Dispatch) 
 	}
 	if k := l.Shader(); k != nil && shader.Asserts(k.Module) {
 		r.report.undecided(record, "", diag.Errorf(l.Pos(), diag.Inconclusive, "only the reference carries out the assertions of %s", l.Entry).
-			Hint("leave out --check off, or add --allow inconclusive"))
+			Hint("leave out %s, or add %s", diag.Flag("--check", "off"), diag.Flag("--allow", "inconclusive")))
 	} else if k != nil && shader.Prints(k.Module) {
-		r.report.note(diag.Errorf(l.Pos(), diag.Warning, "only the reference prints for %s, so with --check off nothing does", l.Entry))
+		r.report.note(diag.Errorf(l.Pos(), diag.Warning, "only the reference prints for %s, so with %s nothing does", l.Entry, diag.Flag("--check", "off")))
 	}
 	if binary.Assumes32Bits {
 		if err := r.warnOfForeignIndex(ctx, l, nil); err != nil {

@@ -31,7 +31,7 @@ type Lowering struct {
 
 // lower has mlir-opt make the program that is to be run.
 func (r *run) lower(ctx context.Context) (lowered *load.Program, err error) {
-	err = r.clock.phase(ctx, "mlir-opt was still at work for --lower", func(ctx context.Context) (err error) {
+	err = r.clock.phase(ctx, diag.Textf("mlir-opt was still at work for %s", diag.Flag("--lower")), func(ctx context.Context) (err error) {
 		lowered, err = r.loaded.Lower(ctx)
 		return err
 	})
@@ -114,14 +114,14 @@ func (r *run) requireLaunch() {
 	switch report := r.report; {
 	case report.Total.Workgroups > 0:
 	case r.spec.Lower != "" && report.Device.API != device.Reference:
-		d := diag.Errorf(report.Entry.Pos, diag.Inconclusive, "after --lower, %s launches no kernel, so nothing ran on the device", report.Entry)
+		d := diag.Errorf(report.Entry.Pos, diag.Inconclusive, "after %s, %s launches no kernel, so nothing ran on the device", diag.Flag("--lower"), report.Entry)
 		if passes, _ := spec.SplitPasses(r.spec.Lower); !slices.ContainsFunc(passes, func(p spec.Pass) bool { return p.Name == spec.AutoLowering }) {
 			d = d.Hint("end the pipeline with auto, to make kernels of linalg and parallel loops")
 		}
-		report.undecided(&Launch{}, "", d.Hint("to check the passes alone, add --device cpu"))
+		report.undecided(&Launch{}, "", d.Hint("to check the passes alone, add %s", diag.Flag("--device", "cpu")))
 	case r.spec.Foreign():
 		report.undecided(&Launch{}, "", diag.Errorf(report.Entry.Pos, diag.Inconclusive, "%s launches no kernel, so the binary was never run", report.Entry).
-			Hint("name a function that launches one with --entry, or run the kernel by itself with --grid"))
+			Hint("name a function that launches one with %s, or run the kernel by itself with %s", diag.Flag("--entry"), diag.Flag("--grid")))
 	}
 }
 
@@ -138,5 +138,5 @@ func (l *Lowering) keep() *diag.Diagnostic {
 	if err != nil {
 		return diag.Errorf(diag.Pos{}, diag.Warning, "the lowered IR cannot be kept: %w", err)
 	}
-	return diag.Errorf(diag.Pos{}, diag.Remark, "the IR of --lower is kept: %s", path)
+	return diag.Errorf(diag.Pos{}, diag.Remark, "the IR of %s is kept: %s", diag.Flag("--lower"), path)
 }

@@ -22,7 +22,7 @@ type limitedWriter struct {
 func (w *limitedWriter) Write(p []byte) (int, error) {
 	if w.written += len(p); w.written > MaxOutputBytes {
 		return 0, diag.Errorf(diag.Pos{}, diag.Input, "the program prints more than the limit of %d MiB", MaxOutputBytes>>20).
-			Hint("write large arrays with --save")
+			Hint("write large arrays with %s", diag.Flag("--save"))
 	}
 	n, err := w.to.Write(p)
 	if err != nil {

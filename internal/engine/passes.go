@@ -103,7 +103,7 @@ func (s *Session) runPasses(ctx context.Context, request Request) *Report {
 
 // CheckPasses returns an error if there is no mlir-opt, or if it does not know a pass of --passes or its options.
 func CheckPasses(ctx context.Context, s spec.Spec) error {
-	opt, err := tools.FindPasses("--passes", s.MLIRBin)
+	opt, err := tools.FindPasses(diag.Flag("--passes"), s.MLIRBin)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (p *pipelineRun) begin(ctx context.Context) error {
 	if err := refuseShader(program.Source); err != nil {
 		return err
 	}
-	if p.opt, err = tools.FindPasses("--passes", program.Spec.MLIRBin); err != nil {
+	if p.opt, err = tools.FindPasses(diag.Flag("--passes"), program.Spec.MLIRBin); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, program.Spec.TimeLimit())
@@ -204,7 +204,8 @@ func (p *pipelineRun) runPass(ctx context.Context, stage *Stage) error {
 // passFailed returns the report or the error for a pass that has made no IR.
 func (p *pipelineRun) passFailed(stage *Stage, err error) (*Report, error) {
 	d := diag.From(err, diag.Input)
-	stage.Why, d.Message = d.Message, fmt.Sprintf("pass %d, %s: %s", stage.Index, stage.Name, d.Message)
+	stage.Why = d.Message
+	d = d.Reword("pass %d, %s: %s", stage.Index, stage.Name, d.Text())
 	switch p.Before = p.text; {
 	case errors.Is(err, tools.ErrPassRefused):
 		p.Refused = true
@@ -288,13 +289,13 @@ func (p *pipelineRun) endUnread(report *Report) {
 	}
 	stage, why := p.Unread, p.Unread.refusal
 	p.After, p.AfterFile = stage.text, nil
-	d := diag.Errorf(why.Pos, diag.Inconclusive, "from pass %d, %s, on no stage could be checked: %s", stage.Index, stage.Name, why.Message)
+	d := diag.Errorf(why.Pos, diag.Inconclusive, "from pass %d, %s, on no stage could be checked: %s", stage.Index, stage.Name, why.Text())
 	if why.Pos.IsValid() && why.Pos.File.Text == string(stage.text) {
 		p.AfterFile = why.Pos.File
 	}
 	switch {
 	case errors.Is(why, context.DeadlineExceeded):
-		d = d.Hint("the source has ended in time: look for an endless loop, or raise --timeout")
+		d = d.Hint("the source has ended in time: look for an endless loop, or raise %s", diag.Flag("--timeout"))
 	case why.Pos.IsValid():
 		d = d.Hint("end the pipeline before that pass, or go on to a form that vkrun reads")
 	default:

@@ -141,6 +141,6 @@ func (r *run) endProfile(err error) error {
 	}
 	report.Findings, report.faultInBinary = nil, false
 	report.undecided(&Launch{}, "", diag.Errorf(sampled.pos, diag.Inconclusive, "the program cannot go on from the results of a sample of this launch").
-		Note(fault.Pos, "%s", fault.Message).Hint("run every workgroup with --check full"))
+		Note(fault.Pos, "%s", fault.Text()).Hint("run every workgroup with %s", diag.Flag("--check", "full")))
 	return nil
 }

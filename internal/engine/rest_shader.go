@@ -29,10 +29,12 @@ func (r *run) checkRestOfShader(ctx context.Context, record *Launch, l *exec.Lau
 	case ctx.Err() != nil || r.report.DeviceFailed:
 		return err
 	case err != nil:
-		r.report.undecided(record, "", diag.Errorf(l.Pos(), diag.Inconclusive, "the %d workgroups outside the sample cannot be checked: %s", rest, diag.From(err, diag.Device).Message).
-			Hint("add --check full, use a smaller size, or go by the sample with --allow inconclusive"))
+		r.report.undecided(record, "", diag.Errorf(l.Pos(), diag.Inconclusive, "the %d workgroups outside the sample cannot be checked: %s", rest, diag.From(err, diag.Device).Text()).
+			Hint("%suse a smaller size%s",
+				diag.Optional("add %s, ", diag.Flag("--check", "full")), diag.Optional(", or go by the sample with %s", diag.Flag("--allow", "inconclusive"))))
 	case len(r.report.Findings) == 0:
-		r.report.note(diag.Errorf(l.Pos(), diag.Remark, "the %d workgroups outside the sample stay in bounds, but their results are not compared", rest).Hint("--check full compares them"))
+		r.report.note(diag.Errorf(l.Pos(), diag.Remark, "the %d workgroups outside the sample stay in bounds, but their results are not compared", rest).Hint("%s compares them",
+			diag.Flag("--check", "full")))
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func (r *run) furtherRounds(ctx context.Context) error {
 	}
 	if r.loaded.IsShader() && len(inside) > 0 && !first.metDomain && !first.mismatched() {
 		first.undecided(&Launch{}, "", diag.Errorf(first.Entry.Pos, diag.Inconclusive, "a function is given a value outside its domain in every round, as the warning shows").
-			Hint("mend the call, or give inputs that it takes with --arg"))
+			Hint("mend the call%s", diag.Optional(", or give inputs that it takes with %s", diag.Flag("--arg"))))
 	}
 	for _, report := range suspicious {
 		if report.suspect != nil && !first.mismatched() {
@@ -315,10 +315,10 @@ func whyDropped(report *Report, err error) []*diag.Diagnostic {
 	case errors.Is(err, machine.ErrWorkLimit) || errors.Is(err, context.DeadlineExceeded):
 		reasons = append(reasons, diag.Errorf(report.Entry.Pos, diag.Warning, "%s runs far longer than on the first inputs", report.Entry))
 	default:
-		reasons = append(reasons, diag.Errorf(report.Entry.Pos, diag.Warning, "%s", d.Message))
+		reasons = append(reasons, diag.Errorf(report.Entry.Pos, diag.Warning, "%s", d.Text()))
 	}
 	for _, d := range reasons {
-		d.Message, d.Hints = "with "+source.Join(report.Round.Inputs.Words())+", "+d.Message+"; that round is dropped", nil
+		d.Reword("with %s, %s; that round is dropped", source.Join(report.Round.Inputs.Words()), d.Text()).Hints = nil
 	}
 	return reasons
 }
@@ -391,7 +391,7 @@ func (r *run) confirm(ctx context.Context, report *Report) error {
 	case verdict.Inconclusive:
 		first.undecided(s.launch, s.accusation.Name, diag.Errorf(s.launch.Kernel.Pos, diag.Inconclusive,
 			"%s is far from what %d other conforming runs of the reference give, but not on all inputs", s.accusation.Name, verdict.Variants).
-			Hint("try other values of --seed, or store an earlier step too"))
+			Hint("%sstore an earlier step too", diag.Optional("try other values of %s, or ", diag.Flag("--seed"))))
 	}
 	return nil
 }

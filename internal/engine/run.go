@@ -167,7 +167,7 @@ func (r *run) prepareForms(ctx context.Context) error {
 }
 
 func (r *run) readSPIRV(ctx context.Context) error {
-	return r.clock.phase(ctx, "the binary of --spirv was still being read", func(ctx context.Context) error {
+	return r.clock.phase(ctx, diag.Textf("the binary of %s was still being read", diag.Flag("--spirv")), func(ctx context.Context) error {
 		return r.binaries.ReadSPIRV(ctx, r.report.Entry.Op())
 	})
 }

@@ -109,9 +109,9 @@ func (s *Session) Compile(ctx context.Context, p *load.Program, keepCore bool) (
 func (s *Session) Replay(ctx context.Context, r *Report) (*bind.Replay, error) {
 	switch {
 	case r.Device.API == device.Reference:
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the reference runs alone here, as with --device cpu, and cannot be timed")
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "the reference runs alone here, as with %s, and cannot be timed", diag.Flag("--device", "cpu"))
 	case r.Device.Simulated:
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--device sim is an interpreter, which cannot be timed")
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s is an interpreter, which cannot be timed", diag.Flag("--device", "sim"))
 	case r.Entry != nil && hasState(r.Entry):
 		return nil, diag.Errorf(r.Entry.Pos, diag.Input, "%s changes a variable of the program, which cannot be restored between repeats", r.Entry).
 			Hint("to time it, pass that memory as a parameter")

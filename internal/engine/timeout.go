@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/vkrun/vkrun/internal/diag"
@@ -35,7 +34,7 @@ func (c *clock) pause(open func() error) error {
 
 // phase runs one part of the run. If the time is up when that ends, it takes the
 // blame, in the words of doing, and not the part that comes next.
-func (c *clock) phase(ctx context.Context, doing string, body func(context.Context) error) error {
+func (c *clock) phase(ctx context.Context, doing any, body func(context.Context) error) error {
 	ctx, cancel := c.context(ctx)
 	defer cancel()
 	err := body(ctx)
@@ -50,7 +49,7 @@ func (c *clock) phase(ctx context.Context, doing string, body func(context.Conte
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		pos = d.Pos
 	}
-	return diag.Stopped(pos, ended, "%s", doing).Hint("raise --timeout")
+	return diag.Stopped(pos, ended, "%s", doing).Hint("raise %s", diag.Flag("--timeout"))
 }
 
 // explain returns the diagnostic for an error, which for a timeout says where the time went.
@@ -67,19 +66,18 @@ func (c *clock) explain(err error, e *entry.Entry) *diag.Diagnostic {
 	case !errors.Is(err, context.DeadlineExceeded):
 		return cause
 	}
-	d := diag.Stopped(pos, err, "%s", cause.Message)
-	d.Notes, d.Hints = cause.Notes, slices.Clone(cause.Hints)
+	d := diag.Stopped(pos, err, "%s", cause.Text()).Adopt(cause)
 	if c.timeout == 0 {
 		return d
 	}
-	d.Message = "timeout after " + c.timeout.String() + ": " + d.Message
+	d = d.Reword("timeout after %s: %s", c.timeout, d.Text())
 	switch {
 	case len(d.Hints) > 0:
 		return d
 	case inReference && e != nil && pos == e.Pos:
-		return d.Hint("the launch is too large to check in that time: raise --timeout, or use a smaller grid")
+		return d.Hint("the launch is too large to check in that time: raise %s, or use a smaller grid", diag.Flag("--timeout"))
 	case inReference:
-		return d.Hint("look for an endless loop here, or raise --timeout")
+		return d.Hint("look for an endless loop here, or raise %s", diag.Flag("--timeout"))
 	}
-	return d.Hint("raise --timeout if the kernel needs longer")
+	return d.Hint("raise %s if the kernel needs longer", diag.Flag("--timeout"))
 }

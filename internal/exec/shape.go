@@ -42,7 +42,7 @@ func (l *Launch) CheckIndexWidth(bits int) error {
 		return nil
 	}
 	tooWide := func(pos diag.Pos, format string, args ...any) error {
-		return diag.Errorf(pos, diag.Input, "%s, which a 32-bit index cannot hold", fmt.Sprintf(format, args...)).Hint("add --index-bits 64")
+		return diag.Errorf(pos, diag.Input, "%s, which a 32-bit index cannot hold", fmt.Sprintf(format, args...)).Hint("add %s", diag.Flag("--index-bits", 64))
 	}
 	for axis := range l.Grid {
 		if last := l.Grid[axis]*l.Block[axis] - 1; last > math.MaxInt32 {

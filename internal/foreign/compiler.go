@@ -69,7 +69,7 @@ func (c *Compiler) Compile(ctx context.Context, job Job) (*Binary, error) {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s was still running: %w", c.spec.Compiler, ctx.Err())
 	case c.spec.Pipeline != "" && strings.Contains(err.Error(), "registered pass"):
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "--pipeline: %w", err)
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s: %w", diag.Flag("--pipeline"), err)
 	}
 	line, _ := tools.ErrorPlace(err)
 	at, culprit := job.Kernels[0].Pos, job.Kernels[0]
@@ -79,7 +79,7 @@ func (c *Compiler) Compile(ctx context.Context, job Job) (*Binary, error) {
 			culprit = job.Kernels[i]
 		}
 	}
-	return nil, c.Unlowered(at, culprit).Note(diag.Pos{}, "%s", diag.From(err, diag.Input).Message)
+	return nil, c.Unlowered(at, culprit).Note(diag.Pos{}, "%s", diag.From(err, diag.Input).Text())
 }
 
 func holdsPos(kernel *mlir.Op, at diag.Pos) bool {

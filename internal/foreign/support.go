@@ -25,7 +25,7 @@ func (b *Binary) CheckSupport(e *spv.EntryPoint, block [3]int, t *target.Target)
 	}
 	switch isOpenCL := t.Flavor == target.OpenCL; {
 	case b.OpenCL && !isOpenCL:
-		return diag.Errorf(diag.Pos{}, diag.Device, "%s is SPIR-V for OpenCL, and %s is a Vulkan device", b.Name, t.Name).Hint("add --device opencl")
+		return diag.Errorf(diag.Pos{}, diag.Device, "%s is SPIR-V for OpenCL, and %s is a Vulkan device", b.Name, t.Name).Hint("add %s", diag.Flag("--device", "opencl"))
 	case !b.OpenCL && isOpenCL:
 		return diag.Errorf(diag.Pos{}, diag.Device, "%s is SPIR-V for Vulkan, and %s is an OpenCL device", b.Name, t.Name)
 	case b.OpenCL && b.AddressBits != cmp.Or(t.AddressBits, 64):

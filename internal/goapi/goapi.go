@@ -1,5 +1,5 @@
-// Package goapi turns diagnostics into those of the public packages. The layers below word
-// their ways out for the command line, and this is the one place that words them for Go.
+// Package goapi turns diagnostics into those of the public packages. It spells
+// the settings that they speak of as the fields of those packages.
 package goapi
 
 import (
@@ -13,17 +13,10 @@ import (
 // Diagnostics converts each of a list.
 func (f Fields) Diagnostics(list ...*diag.Diagnostic) (converted []*diagnostic.Diagnostic) {
 	for _, d := range list {
-		c := &diagnostic.Diagnostic{Kind: diagnostic.Kind(d.Kind.String()), Position: position(d.Pos), Message: d.Message, Subject: d.Subject, Tolerated: d.Tolerated}
-		if d.Kind != diag.Assertion { // whose message is the user's
-			c.Message = f.message(d.Message)
-		}
+		d = diag.Spelling(f.spell).Diagnostic(d)
+		c := &diagnostic.Diagnostic{Kind: diagnostic.Kind(d.Kind.String()), Position: position(d.Pos), Message: d.Message, Subject: d.Subject, Hints: d.Hints, Tolerated: d.Tolerated}
 		for _, note := range d.Notes {
-			c.Related = append(c.Related, diagnostic.Related{Position: position(note.Pos), Message: f.message(note.Message)})
-		}
-		for _, hint := range d.Hints {
-			if hint = f.hint(hint); hint != "" {
-				c.Hints = append(c.Hints, hint)
-			}
+			c.Related = append(c.Related, diagnostic.Related{Position: position(note.Pos), Message: note.Message})
 		}
 		converted = append(converted, c)
 	}
@@ -40,10 +33,13 @@ func position(p diag.Pos) diagnostic.Position {
 // Error converts an error, which may be nil. A diagnostic goes on wrapping the
 // context's error if it did; else one of kind Device wraps errDevice, which may be nil.
 func (f Fields) Error(err, errDevice error) error {
+	if err == nil {
+		return nil
+	}
 	d, ok := errors.AsType[*diag.Diagnostic](err)
 	if !ok {
-		if err != nil && flagPattern().MatchString(err.Error()) {
-			return &failure{f.message(err.Error()), []error{err}}
+		if text := diag.Spelling(f.spell).Error(err); text != err.Error() {
+			return &failure{text, []error{err}}
 		}
 		return err
 	}

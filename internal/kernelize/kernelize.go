@@ -52,7 +52,7 @@ func Run(ctx context.Context, source *diag.File, flags *spec.Spec) (l Lowering, 
 	if err != nil {
 		return l, err
 	}
-	if l.opt, err = tools.FindPasses("--lower", flags.MLIRBin); err != nil {
+	if l.opt, err = tools.FindPasses(diag.Flag("--lower"), flags.MLIRBin); err != nil {
 		return l, err
 	}
 	l.source, l.entry, l.Text, l.opt = source, cmp.Or(flags.Entry, "main"), []byte(source.Text), l.opt.WithLocations(source)
@@ -63,7 +63,9 @@ func Run(ctx context.Context, source *diag.File, flags *spec.Spec) (l Lowering, 
 			pending = append(pending, pass.String())
 			continue
 		case pass.String() != spec.AutoLowering:
-			return l, diag.Errorf(diag.Pos{}, diag.Input, "--lower: auto takes no options, and runs on the whole module").Hint("write it as in --lower 'func.func(my-pass),auto'")
+			const example = "func.func(my-pass),auto"
+			return l, diag.Errorf(diag.Pos{}, diag.Input, "%s: auto takes no options, and runs on the whole module", diag.Flag("--lower")).
+				Hint("write it as in %s", diag.Setting{Flag: "--lower", Value: example, Word: "'" + example + "'"})
 		}
 		if err = l.run(ctx, pending...); err == nil {
 			pending, err = nil, l.auto(ctx)
@@ -95,8 +97,7 @@ func (l *Lowering) run(ctx context.Context, passes ...string) error {
 		text, err := l.opt.RunPass(ctx, l.Text, pass)
 		if err != nil {
 			d := diag.From(err, diag.Input)
-			d.Message = "--lower: " + nameOf(pass) + ": " + d.Message
-			return d
+			return d.Reword("%s: %s: %s", diag.Flag("--lower"), nameOf(pass), d.Text())
 		}
 		l.Text = text
 	}
@@ -147,9 +148,9 @@ func (l *Lowering) noteHostLoops(left []hostLoop) {
 		if from := pos.Origins(); len(from) > 0 && from[0].File == "<stdin>" {
 			pos = l.source.At(from[0].Line, from[0].Column)
 		}
-		l.Notes = append(l.Notes, diag.Errorf(pos, diag.Remark, "--lower auto leaves this on the host: %s", loop.why))
+		l.Notes = append(l.Notes, diag.Errorf(pos, diag.Remark, "%s leaves this on the host: %s", diag.Flag("--lower", "auto"), loop.why))
 	}
 	if len(left) > most {
-		l.Notes = append(l.Notes, diag.Errorf(diag.Pos{}, diag.Remark, "--lower auto leaves %d loops on the host in all", len(left)))
+		l.Notes = append(l.Notes, diag.Errorf(diag.Pos{}, diag.Remark, "%s leaves %d loops on the host in all", diag.Flag("--lower", "auto"), len(left)))
 	}
 }

@@ -33,10 +33,10 @@ func (p *Program) Entry(m *mlir.Module) (*mlir.Op, error) {
 		d = d.Because(&SeveralEntries{roots})
 	}
 	if len(m.Kernels()) > 0 {
-		d = d.Hint("to run a kernel, say on how many workgroups: --grid 64x1x1")
+		d = d.Hint("to run a kernel, say on how many workgroups: %s", diag.Flag("--grid", "64x1x1"))
 	}
 	if len(names) > 0 {
-		d = d.Hint("to run another function, name it with --entry: %s", diag.List(names))
+		d = d.Hint("to run another function, name it with %s: %s", diag.Flag("--entry"), diag.List(names))
 	}
 	return nil, d
 }
@@ -85,7 +85,7 @@ func (p *Program) Kernel(m *mlir.Module) (*mlir.Op, error) {
 		return matching[0], nil
 	case len(matching) > 1:
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %d kernels to choose from", p.Name, len(matching)).
-			Hint("pick one with --kernel: %s", diag.List(matchingNames))
+			Hint("pick one with %s: %s", diag.Flag("--kernel"), diag.List(matchingNames))
 	case len(all) == 0:
 		return nil, p.noKernel()
 	}

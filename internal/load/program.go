@@ -66,7 +66,7 @@ func Expand(src Source, all spec.Spec, small bool) (*Program, error) {
 	for _, d := range expanded.Defines {
 		if !d.InFile() && !defines.Used(d.Arg) {
 			p.Unused = append(p.Unused, d.Arg)
-			p.Notes = append(p.Notes, diag.Errorf(diag.Pos{}, diag.Warning, "-D %s has no effect: %s has no ${%s}", source.Quote(d.String()), src.Name, d.Arg))
+			p.Notes = append(p.Notes, diag.Errorf(diag.Pos{}, diag.Warning, "%s has no effect: %s has no ${%s}", d.Flag("-D", d.String()), src.Name, d.Arg))
 		}
 	}
 	return p, p.Spec.Validate()
@@ -79,7 +79,8 @@ func (p *Program) ParseAsWritten(ctx context.Context) (*mlir.Module, error) {
 		return nil, d.Hint("a shader is taken by vkrun FILE, and by test, bench, tune, profile and view")
 	}
 	if len(p.Spec.Constants) > 0 {
-		return nil, diag.Errorf(p.Spec.Constants[0].Pos(), diag.Input, "--spec sets a shader's specialization constant, and %s is MLIR", p.Name).Hint("use ${NAME} and -D")
+		return nil, diag.Errorf(p.Spec.Constants[0].Pos(), diag.Input, "%s sets a shader's specialization constant, and %s is MLIR", diag.Flag("--spec"), p.Name).Hint("use ${NAME} and %s",
+			diag.Flag("-D"))
 	}
 	return p.parseMLIR(ctx)
 }
@@ -125,8 +126,8 @@ func positioned(src Source, err error) error {
 	if !ok {
 		return err
 	}
-	d := diag.Errorf(newLocator(src).at(e.Line, e.Column), diag.Input, "%s", e.Message)
-	if e.Hint != "" {
+	d := diag.Errorf(newLocator(src).at(e.Line, e.Column), diag.Input, "%s", e.Reason)
+	if e.Hint.String() != "" {
 		return d.Hint("%s", e.Hint)
 	}
 	return d

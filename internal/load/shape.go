@@ -22,8 +22,8 @@ func (p *Program) CheckShape(kernel, site *mlir.Op, grid, block spec.Dims) error
 		return diag.Errorf(pos, diag.Input, "the grid of @%s is %s by the launch but %s by known_grid_size", kernel.SymName(), grid, known)
 	}
 	if given := p.Spec.Block; site != nil && !given.IsZero() && given != block {
-		return diag.Errorf(pos, diag.Input, "the block size of @%s is %s by --block but %s by the launch", kernel.SymName(), given, block).
-			Hint("leave out --block, or add --grid to run the kernel by itself")
+		return diag.Errorf(pos, diag.Input, "the block size of @%s is %s by %s but %s by the launch", kernel.SymName(), given, diag.Flag("--block"), block).
+			Hint("leave out %s, or add %s to run the kernel by itself", diag.Flag("--block"), diag.Flag("--grid"))
 	}
 	return nil
 }

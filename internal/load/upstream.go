@@ -38,7 +38,7 @@ func (p *Program) Readable(ctx context.Context) (*diag.File, error) {
 	}
 	text, err := p.opt(ctx, "the tosa dialect", file, tools.TosaPipeline)
 	if errors.Is(err, tools.ErrMissing) {
-		err = diag.From(err, diag.Input).Hint("or lower the file elsewhere, with mlir-opt --pass-pipeline='builtin.module(%s)'", tools.TosaPipeline)
+		err = diag.From(err, diag.Input).Hint("or lower the file elsewhere, with mlir-opt %s='builtin.module(%s)'", diag.ToolFlags("--pass-pipeline"), tools.TosaPipeline)
 	}
 	return diag.NewFile(p.Name+" (as linalg)", text), err
 }
@@ -86,7 +86,7 @@ func (p *Program) checkSize(made string) error {
 // After an error that is nil, or has the text that the failed step was given.
 func (p *Program) Lower(ctx context.Context) (*Program, error) {
 	if p.IsShader() {
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s is %s, and --lower needs MLIR", p.Name, p.Language).Hint("leave out --lower")
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s is %s, and %s needs MLIR", p.Name, p.Language, diag.Flag("--lower")).Hint("leave out %s", diag.Flag("--lower"))
 	}
 	file, err := p.AsText(ctx)
 	if err != nil {

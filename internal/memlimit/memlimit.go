@@ -46,7 +46,10 @@ func PaceCollector() { ownsHeap.Store(true) }
 
 // Reserve returns a diagnostic unless the heap can grow by size bytes. The
 // message calls them what. It is safe for concurrent use, and mostly one atomic add.
-func Reserve(what string, size int64) error {
+func Reserve(what string, size int64) error { return ReserveFor(what, size) }
+
+// ReserveFor is Reserve for a name that may be a setting, or have one in it.
+func ReserveFor[Name string | diag.Setting | diag.Text](what Name, size int64) error {
 	if size <= mostCredit && spent.Add(size) <= firstCredit {
 		return nil
 	}
@@ -130,7 +133,7 @@ func (h heap) pace(size int64) {
 	}
 }
 
-func (h heap) refusal(what string, size, room int64) error {
+func (h heap) refusal(what any, size, room int64) error {
 	const hint = "use smaller buffers or a smaller program, or raise the limit on memory"
 	if size < mostCredit/2 {
 		return diag.Errorf(diag.Pos{}, diag.Device, "%w: the run has grown to the %s that this process may have, and has no room for %s",

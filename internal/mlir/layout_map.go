@@ -68,7 +68,8 @@ func checkLayoutMap(pos diag.Pos, t *Type) {
 		return
 	}
 	if !t.HasStaticShape() || m.NumSymbols > 0 {
-		panic(inputError(pos, "a layout that is not strided needs a static shape and no symbols").Hint("mlir-opt --normalize-memrefs removes such layouts"))
+		panic(inputError(pos, "a layout that is not strided needs a static shape and no symbols").Hint("mlir-opt %s removes such layouts",
+			diag.ToolFlags("--normalize-memrefs")))
 	}
 	elements := float64(t.Elem.NumElements())
 	for _, e := range m.Results {

@@ -157,21 +157,23 @@ func (op *Op) WithKernelHint(d *diag.Diagnostic) *diag.Diagnostic {
 		TensorGather, TensorScatter, TensorBitcast}, op.Code):
 		return d.Hint("no pass of mlir-opt lowers it: move it to the host, or write it as loops")
 	case slices.ContainsFunc(op.Operands, isTensor) || slices.ContainsFunc(op.Results, isTensor):
-		return d.Hint("kernels work on memrefs: lower it first with mlir-opt --convert-elementwise-to-linalg --one-shot-bufferize --convert-linalg-to-loops --canonicalize")
+		return d.Hint("kernels work on memrefs: lower it first with mlir-opt %s",
+			diag.ToolFlags("--convert-elementwise-to-linalg", "--one-shot-bufferize", "--convert-linalg-to-loops", "--canonicalize"))
 	case op.Code.IsStructured():
-		return d.Hint("lower it first with mlir-opt --convert-linalg-to-loops")
+		return d.Hint("lower it first with mlir-opt %s", diag.ToolFlags("--convert-linalg-to-loops"))
 	}
 	return d
 }
 
-const vendorHint = "it is for one vendor's devices; use the portable ops of the gpu and vector dialects"
+var vendorHint = diag.Textf("it is for one vendor's devices; use the portable ops of the gpu and vector dialects")
 
 // dialectHints has the way out for the ops of a whole dialect. A pass that one names has a case in testdata/script/hints.txtar.
-var dialectHints = map[string]string{
-	"tosa":          "upstream's conversion to linalg, through which vkrun reads tosa, does not take this op in this form",
-	"sparse_tensor": "upstream lowers it only to LLVM; give vkrun the program on dense tensors",
-	"shape":         "lower it first with mlir-opt --shape-to-shape-lowering --convert-shape-to-std --convert-shape-constraints --canonicalize",
-	"nvgpu":         vendorHint, "nvvm": vendorHint, "amdgpu": vendorHint, "xegpu": vendorHint,
+var dialectHints = map[string]diag.Text{
+	"tosa":          diag.Textf("upstream's conversion to linalg, through which vkrun reads tosa, does not take this op in this form"),
+	"sparse_tensor": diag.Textf("upstream lowers it only to LLVM; give vkrun the program on dense tensors"),
+	"shape": diag.Textf("lower it first with mlir-opt %s",
+		diag.ToolFlags("--shape-to-shape-lowering", "--convert-shape-to-std", "--convert-shape-constraints", "--canonicalize")),
+	"nvgpu": vendorHint, "nvvm": vendorHint, "amdgpu": vendorHint, "xegpu": vendorHint,
 }
 
 // lookupOp finds the row of an op's name, and the parser of an old spelling if it is one.
@@ -205,10 +207,11 @@ func unknownOp(pos diag.Pos, name string) *diag.Diagnostic {
 	known := slices.Sorted(maps.Keys(byName))
 	near := diag.Closest(name, known)
 	switch {
-	case dialectHints[dialect] != "":
+	case dialectHints[dialect].String() != "":
 		return unsupported.Hint("%s", dialectHints[dialect])
 	case dialect == "spirv":
-		return unsupported.Hint("give vkrun the MLIR from before --convert-gpu-to-spirv, and the binary with --spirv")
+		return unsupported.Hint("give vkrun the MLIR from before %s%s",
+			diag.ToolFlags("--convert-gpu-to-spirv"), diag.Optional(", and the binary with %s", diag.Flag("--spirv")))
 	case dialect == "llvm" || dialect == "rocdl":
 		return unsupported.Hint("give vkrun the MLIR from before its conversion to LLVM; of that dialect it takes getelementptr, load, store and addrspacecast")
 	case strings.HasPrefix(name, "gpu.cluster"):
@@ -216,7 +219,7 @@ func unknownOp(pos diag.Pos, name string) *diag.Diagnostic {
 	case name == "gpu.initialize_named_barrier":
 		return unsupported.Hint(namedBarrierHint)
 	case name == "gpu.binary":
-		return unsupported.Hint("give vkrun the MLIR from before --gpu-module-to-binary")
+		return unsupported.Hint("give vkrun the MLIR from before %s", diag.ToolFlags("--gpu-module-to-binary"))
 	case isSparseLibraryCall(name):
 		return unsupported.Hint("it calls a vendor's sparse library; give vkrun the program on dense tensors")
 	case name == "vector.vscale" || strings.HasPrefix(name, "vector.scalable."):

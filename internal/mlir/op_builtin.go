@@ -1,6 +1,10 @@
 package mlir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
 
 var builtinOps = []opDef{
 	{
@@ -14,7 +18,7 @@ func verifyConversionCast(c *checker) {
 	if len(c.Operands) != 1 || len(c.Results) != 1 || !sameButForSign(c.in(), c.out()) {
 		panic(c.errorf("from (%s) to (%s) is not supported: it may only change the signedness of one value's integers",
 			typeList(TypesOf(c.Operands)), typeList(TypesOf(c.Results))).
-			Hint("finish the conversion that left it, and remove the pairs that cancel with mlir-opt --reconcile-unrealized-casts"))
+			Hint("finish the conversion that left it, and remove the pairs that cancel with mlir-opt %s", diag.ToolFlags("--reconcile-unrealized-casts")))
 	}
 }
 

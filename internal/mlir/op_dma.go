@@ -1,6 +1,10 @@
 package mlir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
 
 // dmaMaps names the maps of affine.dma_start, for its source, its destination and its tag.
 var dmaMaps = []string{"src_map", "dst_map", "tag_map"}
@@ -138,6 +142,6 @@ func verifyDMAStart(c *checker) {
 	c.sameElem(d.From.MemRef.Type, d.To.MemRef.Type)
 	if d.Stride != nil && !d.From.Strided && !d.To.Strided {
 		panic(c.errorf("has a stride, but neither of its memory spaces is a lower number, so neither is the strided one").
-			Hint("give the faster memory a higher number, as --affine-data-copy-generate=fast-mem-space=1 does"))
+			Hint("give the faster memory a higher number, as %s does", diag.ToolFlags("--affine-data-copy-generate=fast-mem-space=1")))
 	}
 }

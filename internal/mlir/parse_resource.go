@@ -30,7 +30,8 @@ type resourceUse struct {
 	dense *DenseAttr
 }
 
-const elidedHint = "print the IR again without --mlir-elide-elementsattrs-if-larger and --mlir-elide-resource-strings-if-larger"
+var elidedHint = diag.Textf("print the IR again without %s and %s",
+	diag.ToolFlags("--mlir-elide-elementsattrs-if-larger"), diag.ToolFlags("--mlir-elide-resource-strings-if-larger"))
 
 // resourceName reads dense_resource<name>.
 func (p *parser) resourceName() string {
@@ -40,7 +41,7 @@ func (p *parser) resourceName() string {
 	name := p.wordOrString("a resource's name")
 	p.expect(">")
 	if name == "__elided__" || name == "" {
-		panic(inputError(pos, "the elements of this constant were elided when the IR was printed").Hint(elidedHint))
+		panic(inputError(pos, "the elements of this constant were elided when the IR was printed").Hint("%s", elidedHint))
 	}
 	return name
 }

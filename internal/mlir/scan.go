@@ -68,7 +68,7 @@ func (s *scanner) mismatch(wanted string) *diag.Diagnostic {
 	}
 	d := inputError(s.pos(), "expected %s, found %.40q", wanted, s.text[s.off:s.off+end])
 	if s.at("${") {
-		return d.Hint("give the parameter a value with -D NAME=VALUE")
+		return d.Hint("give the parameter a value with %s", diag.Flag("-D", "NAME=VALUE"))
 	}
 	if hint := strayCharacters[r]; hint != "" {
 		return d.Hint("%s", hint)

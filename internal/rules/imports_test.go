@@ -48,7 +48,7 @@ var mayImport = map[string][]string{
 	// The reference shares nothing with the compiler, or a mistake in common would pass unseen.
 	"internal/interp":          {"internal/strictmath", "internal/diag", "internal/memlimit", "internal/mlir", "internal/mlirvalue", "internal/value"},
 	"internal/interp/spvfront": {"internal/strictmath", "internal/diag", "internal/interp/cformat", "internal/interp/machine", "internal/spv", "internal/value"},
-	"internal/value":           {"internal/strictmath", "internal/memlimit", "internal/safefile"},
+	"internal/value":           {"internal/strictmath", "internal/diag", "internal/memlimit", "internal/safefile"},
 	"internal/mlirvalue":       {"internal/mlir", "internal/value"},
 	// The machine knows no source language, and so no front end.
 	"internal/interp/machine": {"internal/strictmath", "internal/diag", "internal/value"},
@@ -58,7 +58,7 @@ var mayImport = map[string][]string{
 	"internal/spec":   {"internal/diag", "internal/source", "internal/target", "internal/compile/workaround"},
 	"internal/load":   {"internal/diag", "internal/kernelize", "internal/memlimit", "internal/mlir", "internal/safefile", "internal/source", "internal/spec", "internal/tools"},
 	"internal/entry":  {"internal/diag", "internal/interp/mlirfront", "internal/mlir", "internal/mlirvalue", "internal/value"},
-	"internal/shader": {"internal/abi", "internal/diag", "internal/entry", "internal/interp/spvfront", "internal/spv", "internal/value"},
+	"internal/shader": {"internal/abi", "internal/diag", "internal/entry", "internal/interp/spvfront", "internal/source", "internal/spv", "internal/value"},
 	"internal/shader/build": {
 		"internal/diag", "internal/entry", "internal/interp/spvfront", "internal/load", "internal/shader",
 		"internal/source", "internal/spec", "internal/spv", "internal/tools", "internal/value",

@@ -117,12 +117,12 @@ func (k *Kernel) Block(given [3]int) (block [3]int, note *diag.Diagnostic, err e
 	text := func(size [3]int) string { return fmt.Sprintf("%dx%dx%d", size[0], size[1], size[2]) }
 	switch own, none := k.Point.Block, [3]int{}; {
 	case own == none && given == none:
-		return [3]int{1, 1, 1}, diag.Errorf(k.entry.Pos, diag.Remark, "nothing gives the block size of %s, so it is 1x1x1", k.entry).Hint("set it with --block"), nil
+		return [3]int{1, 1, 1}, diag.Errorf(k.entry.Pos, diag.Remark, "nothing gives the block size of %s, so it is 1x1x1", k.entry).Hint("set it with %s", diag.Flag("--block")), nil
 	case own == none:
 		return given, nil, nil
 	case given != none && given != own:
-		return block, nil, diag.Errorf(k.entry.Pos, diag.Input, "the block size of %s is %s by --block but %s by the shader", k.entry, text(given), text(own)).
-			Hint("leave out --block, or make the size ${BLOCK} or a specialization constant")
+		return block, nil, diag.Errorf(k.entry.Pos, diag.Input, "the block size of %s is %s by %s but %s by the shader", k.entry, text(given), diag.Flag("--block"), text(own)).
+			Hint("leave out %s, or make the size ${BLOCK} or a specialization constant", diag.Flag("--block"))
 	default:
 		return own, nil, nil
 	}

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/spvfront"
+	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spv"
 )
 
@@ -130,7 +132,8 @@ func (d *describer) addBinding(aliases []spv.Binding) error {
 	if open {
 		given := d.descriptorsGiven(&whole)
 		if count = max(count, given); given == 0 && !whole.unused {
-			return fmt.Errorf("%s is an array of descriptors with no length; name the last one, as in --arg '%s[3]=1024:random'", &whole, whole.numbers[0])
+			return diag.Textf("%s is an array of descriptors with no length; name the last one, as in %s",
+				&whole, source.Flag("--arg", whole.numbers[0]+"[3]=1024:random")).Err()
 		}
 	}
 	for i := range count {

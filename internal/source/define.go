@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/memlimit"
 )
 
@@ -122,10 +123,10 @@ func (d *Defines) Expand(text string) (string, error) {
 		if column, err := d.expandLine(&out, line); errors.Is(err, memlimit.ErrOutOfMemory) {
 			return "", err
 		} else if err != nil {
-			e := &Error{Line: number, Column: column, Message: err.Error()}
+			e := &Error{Line: number, Column: column, Reason: err.Error()}
 			var undefined *UndefinedError
 			if errors.As(err, &undefined) {
-				e.Hint = fmt.Sprintf("add -D %s=VALUE", undefined.Name)
+				e.Hint = diag.Textf("add %s", diag.Flag("-D", undefined.Name+"=VALUE"))
 			}
 			return "", e
 		}

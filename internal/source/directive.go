@@ -43,25 +43,25 @@ func Directives(text string, otherComments ...string) ([]Directive, error) {
 		if !ok {
 			if tag, misspelt := misspeltDirective(line); misspelt {
 				return nil, &Error{Line: number, Column: strings.Index(line, "/") + 1,
-					Message: fmt.Sprintf("%q does not start a line of flags", tag),
-					Hint:    `did you mean "// vkrun:"? If this is only a comment, start it with another word`}
+					Reason: fmt.Sprintf("%q does not start a line of flags", tag),
+					Hint:   diag.Textf(`did you mean "// vkrun:"? If this is only a comment, start it with another word`)}
 			}
 			continue
 		}
 		d := Directive{Line: number, Column: length - len(rest) + 1}
 		if version != DirectiveVersion {
 			return nil, &Error{Line: d.Line, Column: d.Column,
-				Message: fmt.Sprintf("this line has format version %s, and this vkrun reads version %s", version, DirectiveVersion),
-				Hint:    "update vkrun"}
+				Reason: fmt.Sprintf("this line has format version %s, and this vkrun reads version %s", version, DirectiveVersion),
+				Hint:   diag.Textf("update vkrun")}
 		}
 		if size += len(rest); size > maxDirectiveBytes || len(found) == maxDirectives {
 			return nil, &Error{Line: d.Line, Column: d.Column,
-				Message: fmt.Sprintf("the vkrun lines exceed the limit of %d lines and %d MiB", maxDirectives, maxDirectiveBytes>>20),
-				Hint:    "pass large data with --arg N=@FILE.npy"}
+				Reason: fmt.Sprintf("the vkrun lines exceed the limit of %d lines and %d MiB", maxDirectives, maxDirectiveBytes>>20),
+				Hint:   diag.Textf("pass large data with %s", diag.Flag("--arg", "N=@FILE.npy"))}
 		}
 		var err error
 		if d.Words, err = Split(rest); err != nil {
-			return nil, &Error{Line: d.Line, Column: d.Column, Message: err.Error()}
+			return nil, &Error{Line: d.Line, Column: d.Column, Reason: err.Error()}
 		}
 		found = append(found, d)
 	}
@@ -175,4 +175,9 @@ func Join(words []string) string {
 		quoted[i] = Quote(word)
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Flag is diag.Flag for a value that may need quotes on the command line.
+func Flag(flag, value string) diag.Setting {
+	return diag.Setting{Flag: flag, Value: value, Word: Quote(value)}
 }

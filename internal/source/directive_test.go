@@ -18,7 +18,7 @@ func TestMisspeltDirectives(t *testing.T) {
 		var e *Error
 		require.ErrorAs(t, err, &e, line)
 		assert.Equal(t, []int{2, 3}, []int{e.Line, e.Column}, line)
-		assert.Contains(t, e.Hint, `"// vkrun:"`, line)
+		assert.Contains(t, e.Hint.String(), `"// vkrun:"`, line)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/memlimit"
 )
 
@@ -23,12 +24,12 @@ const MaxBytes = 256 << 20
 // Error is an error at a position in a source text. Line and Column count from 1.
 type Error struct {
 	Line, Column int
-	Message      string
-	Hint         string
+	Reason       string
+	Hint         diag.Text
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message)
+	return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Reason)
 }
 
 // ReadFile reads the file at path, if it is not too large for a source.
@@ -85,12 +86,12 @@ func (r *reservingReader) Read(p []byte) (int, error) {
 }
 
 func tooLarge(name string) error {
-	return fmt.Errorf("%s is larger than the limit of %d MiB for a source: pass large data with --arg N=@FILE.npy", name, MaxBytes>>20)
+	return diag.Textf("%s is larger than the limit of %d MiB for a source%s",
+		name, MaxBytes>>20, diag.Optional(": pass large data with %s", diag.Flag("--arg", "N=@FILE.npy"))).Err()
 }
 
 // otherFormats are the files that people pass by mistake, by their first bytes.
 var otherFormats = []struct{ magic, is string }{
-	{"\x93NUMPY", "a NumPy array, not MLIR text: pass it to a kernel with --arg N=@FILE"},
 	{"BC\xc0\xde", "LLVM bitcode, not MLIR text: vkrun starts from MLIR's gpu dialect"},
 	{"\x7fELF", "an executable or an object file, not MLIR text"},
 	{"\x1f\x8b", "compressed with gzip: run it with: gzip -dc FILE | vkrun -"},
@@ -106,6 +107,9 @@ const isUTF32 = "encoded as UTF-32: save it as UTF-8"
 func Decode(name string, data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", tooLarge(name)
+	}
+	if bytes.HasPrefix(data, []byte("\x93NUMPY")) {
+		return "", diag.Textf("%s is a NumPy array, not MLIR text%s", name, diag.Optional(": pass it to a kernel with %s", diag.Flag("--arg", "N=@"+Quote(name)))).Err()
 	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(data, []byte(format.magic)) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/vkrun/vkrun/internal/diag"
 )
 
 func encodeUTF16(text string, order binary.AppendByteOrder) string {
@@ -121,7 +123,7 @@ func TestExpand(t *testing.T) {
 	assert.False(t, d.Used("UNREAD"))
 
 	_, err = d.Expand("\n  x = ${M}")
-	assert.Equal(t, &Error{2, 7, "M is not defined", "add -D M=VALUE"}, err)
+	assert.Equal(t, &Error{2, 7, "M is not defined", diag.Textf("add %s", diag.Flag("-D", "M=VALUE"))}, err)
 }
 
 func TestValuesCannotGrowWithoutBound(t *testing.T) {

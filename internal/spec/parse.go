@@ -76,7 +76,7 @@ func parseLines(groups Group, dir string, lines ...Line) (Spec, error) {
 	for _, line := range lines {
 		p.at = Origin{dir, line.Pos}
 		if err := set.Parse(line.Words); err != nil {
-			d := FlagError(set, err)
+			d := flagError(set, err, line.Pos.IsValid())
 			d.Pos = line.Pos
 			return Spec{}, d
 		}
@@ -115,8 +115,8 @@ func (v flagValue) Set(text string) error {
 // set applies one flag to a Spec that shares no memory with another.
 func (s *Spec) set(f *flag, text string, at Origin) error {
 	if f.commandLineOnly && at.InFile() {
-		return diag.Errorf(at.pos, diag.Input, "--%s is not allowed in a file, which can neither write files nor run programs", f.name).
-			Hint("give it on the command line")
+		return diag.Errorf(at.pos, diag.Input, "%s is not allowed in a file, which can neither write files nor run programs", diag.Setting{Flag: "--" + f.name, Foreign: true}).
+			Hint("give it on %s", diag.CommandLine)
 	}
 	if f.alias != "" {
 		f = lookup(f.alias)
@@ -142,16 +142,18 @@ func (f *flag) fail(text string, at Origin, err error) error {
 	if err == nil {
 		return nil
 	}
-	d := diag.Errorf(at.pos, diag.Input, "%s %s: %w", f.spelling(), source.Quote(text), err)
+	d := diag.Errorf(at.pos, diag.Input, "%s: %w", at.Flag(f.spelling(), text), err)
 	if undefined, ok := errors.AsType[*source.UndefinedError](err); ok {
-		return d.Hint("add -D %s=VALUE", undefined.Name)
+		return d.Hint("add %s", diag.Flag("-D", undefined.Name+"=VALUE"))
 	}
 	return d
 }
 
 // FlagError turns an error of pflag into a diagnostic, with a suggestion for a
 // misspelt name.
-func FlagError(set *pflag.FlagSet, err error) *diag.Diagnostic {
+func FlagError(set *pflag.FlagSet, err error) *diag.Diagnostic { return flagError(set, err, false) }
+
+func flagError(set *pflag.FlagSet, err error, inFile bool) *diag.Diagnostic {
 	d := diag.From(err, diag.Input)
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
@@ -161,7 +163,7 @@ func FlagError(set *pflag.FlagSet, err error) *diag.Diagnostic {
 			word, _, _ = strings.Cut(short, "=")
 		}
 		if near := diag.Closest(word, names); near != "" {
-			return d.Hint("did you mean --%s?", near)
+			return d.Hint("did you mean %s?", diag.Setting{Flag: "--" + near, Foreign: inFile})
 		}
 	}
 	return d

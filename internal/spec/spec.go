@@ -11,6 +11,7 @@ import (
 
 	"github.com/vkrun/vkrun/internal/compile/workaround"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/source"
 )
 
 // Spec is a description of a run, or a part of one. A field that is zero was not given.
@@ -93,6 +94,13 @@ type Assignment struct {
 	Origin
 }
 
+// Flag returns a flag with a value, for a message about the place where it was given.
+func (o Origin) Flag(flag, value string) diag.Setting {
+	setting := source.Flag(flag, value)
+	setting.Foreign = o.InFile()
+	return setting
+}
+
 func (a Assignment) String() string {
 	if a.Arg == "" {
 		return a.Value
@@ -166,14 +174,15 @@ func (s *Spec) NamedTarget() bool { return s.Target != "" && s.Target != TargetD
 
 // Validate refuses flags that contradict each other.
 func (s *Spec) Validate() error {
-	conflict := ""
+	var conflict diag.Text
 	switch {
 	case s.Pipeline != "" && s.Compiler != Upstream:
-		conflict = "--pipeline needs --compiler mlir-opt"
+		conflict = diag.Textf("%s needs %s", diag.Flag("--pipeline"), diag.Flag("--compiler", "mlir-opt"))
 	case s.Foreign() && s.ReferenceOnly():
-		conflict = "--device cpu runs the reference alone, so it cannot run the binary of --spirv or --compiler"
+		conflict = diag.Textf("%s runs the reference alone, so it cannot run the binary of %s or %s",
+			diag.Flag("--device", "cpu"), diag.Flag("--spirv"), diag.Flag("--compiler"))
 	case s.Trace.Given && s.Check.Value == CheckOff && !s.ReferenceOnly():
-		conflict = "--trace lists the reference's values, and --check off does not run the reference"
+		conflict = diag.Textf("%s lists the reference's values, and %s does not run the reference", diag.Flag("--trace"), diag.Flag("--check", "off"))
 	default:
 		return nil
 	}

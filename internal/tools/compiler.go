@@ -27,7 +27,7 @@ func FindCompiler(program string) (string, error) {
 	if _, absent := os.Stat(program); absent == nil {
 		reason = "it is not an executable file"
 	}
-	return "", diag.Errorf(diag.Pos{}, diag.Input, "--compiler %s: %w", program, missing(reason)).
+	return "", diag.Errorf(diag.Pos{}, diag.Input, "%s: %w", diag.Flag("--compiler", program), missing(reason)).
 		Hint("give vkrun, mlir-opt, or a program that is called as PROGRAM IN.mlir OUT.spv; put further arguments in a script")
 }
 

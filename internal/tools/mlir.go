@@ -18,7 +18,7 @@ type MLIR struct{ opt, translate string }
 // FindMLIR looks for mlir-opt and mlir-translate in a folder or, if that is "", on
 // PATH and then in the newest of Debian's folders for LLVM.
 func FindMLIR(dir string) (m MLIR, err error) {
-	const purpose = "--compiler mlir-opt"
+	purpose := diag.Flag("--compiler", "mlir-opt")
 	if m.opt, err = findLLVMTool(purpose, dir, "mlir-opt"); err == nil {
 		m.translate, err = findLLVMTool(purpose, dir, "mlir-translate")
 	}
@@ -31,7 +31,7 @@ type missing string
 func (m missing) Error() string   { return string(m) }
 func (missing) Is(err error) bool { return err == ErrMissing }
 
-func findLLVMTool(purpose, dir, tool string) (string, error) {
+func findLLVMTool(purpose any, dir, tool string) (string, error) {
 	candidates := []string{filepath.Join(dir, tool)}
 	if dir == "" {
 		installed, _ := filepath.Glob("/usr/lib/llvm-[0-9][0-9]/bin/" + tool) // the pattern is well formed
@@ -46,7 +46,7 @@ func findLLVMTool(purpose, dir, tool string) (string, error) {
 		}
 	}
 	return "", diag.Errorf(diag.Pos{}, diag.Input, "%s needs %s, which is %w", purpose, tool, missing("not in "+cmp.Or(dir, "PATH"))).
-		Hint("install MLIR's tools (mlir-22-tools on Debian), or name their folder with --mlir-bin")
+		Hint("install MLIR's tools (mlir-22-tools on Debian)%s", diag.Optional(", or name their folder with %s", diag.Flag("--mlir-bin")))
 }
 
 // Opt runs a pass pipeline on a module, with more options of mlir-opt. The pipeline may leave out the builtin.module(…) around it.

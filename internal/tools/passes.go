@@ -28,7 +28,7 @@ type Passes struct {
 }
 
 // FindPasses looks for mlir-opt as FindMLIR does. purpose is what needs it.
-func FindPasses(purpose, dir string) (Passes, error) {
+func FindPasses(purpose diag.Setting, dir string) (Passes, error) {
 	opt, err := findLLVMTool(purpose, dir, "mlir-opt")
 	return Passes{opt: opt}, err
 }
@@ -88,7 +88,7 @@ func (p Passes) RunPass(ctx context.Context, module []byte, pass string) ([]byte
 		return nil, d.Because(ErrPassBroke)
 	}
 	if _, err := p.run(ctx, nil, pass); err != nil && strings.Contains(f.complaint, "<unknown>:0: error: ") { // with no IR at all, so it is the pipeline's text
-		return nil, d.Hint("mlir-opt --list-passes has the names, and --help their options")
+		return nil, d.Hint("mlir-opt %s has the names, and %s their options", diag.ToolFlags("--list-passes"), diag.ToolFlags("--help"))
 	}
 	if _, err := p.run(ctx, module, pass, "--verify-each=false"); err == nil {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "it leaves IR that does not verify: %w", f).Because(ErrPassBroke)

@@ -81,7 +81,8 @@ func deviceError(err error) error {
 		return d.Hint("use smaller buffers, or end other programs that use the device")
 	case errors.Is(err, vkhost.ErrDeviceLost):
 		return diag.Errorf(diag.Pos{}, diag.Device, "%w", device.ErrLost).Note(diag.Pos{}, "%s", err).
-			Hint("the kernel may have run longer than the driver allows, or have left its buffers; --check full finds faults")
+			Hint("the kernel may have run longer than the driver allows, or have left its buffers%s",
+				diag.Optional("; %s finds faults", diag.Flag("--check", "full")))
 	}
 	return d
 }

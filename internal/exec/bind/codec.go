@@ -80,7 +80,7 @@ func CheckWidth(pos diag.Pos, v *value.View, bits int) error {
 		}
 		d := diag.Errorf(pos, diag.Input, "%s holds %d, which does not fit in the %d bits that %s has in the kernel", v.Buffer.Name, word, bits, scalar)
 		if scalar == value.Index {
-			return d.Hint("add --index-bits 64")
+			return d.Hint("add %s", diag.Flag("--index-bits", 64))
 		}
 		return d
 	}

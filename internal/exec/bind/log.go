@@ -79,7 +79,8 @@ func (p *Plan) decodeLog(data []byte) (records []abi.Record, cut bool, err error
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
 	if records, cut, err = p.Code.Kernel.Log.Decode(words); err != nil {
-		return nil, false, diag.From(err, diag.Device).Hint("the kernel may have written outside its buffers; --check full finds that")
+		return nil, false, diag.From(err, diag.Device).Hint("the kernel may have written outside its buffers%s",
+			diag.Optional("; %s finds that", diag.Flag("--check", "full")))
 	}
 	return records, cut, nil
 }

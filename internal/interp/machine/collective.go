@@ -139,7 +139,7 @@ func (b *Builder) checkWidth(width Reg) {
 				w.fault(diag.UndefinedBehavior, site, l, "has a width of %d, but no subgroup has more than %d lanes", n, widestSubgroup)
 			case n > size && int64(len(w.all)) > size && !w.stopped[l]:
 				panic(abort{diag.Errorf(site.Pos, diag.Device, "%s has a width of %d, but a subgroup has %d lanes here", site.Name, n, size).
-					Hint("pass --subgroup-size %d, which is emulated where the device has no such size", 1<<bits.Len64(uint64(n-1)))})
+					Hint("pass %s, which is emulated where the device has no such size", diag.Flag("--subgroup-size", 1<<bits.Len64(uint64(n-1))))})
 			case n > 0:
 				end = min(end, first+int(min(n, size)))
 				count, _ := slices.BinarySearch(members, uint16(end))
@@ -232,7 +232,7 @@ func (w *worker) reduceLanes(c Combiner, d, r *reg, ls lanes) {
 // With whole set, every lane of the subgroup has to be active.
 func (b *Builder) SubgroupReduce(c Combiner, x Reg, cluster, stride int, whole bool) Reg {
 	if size := b.cooperate().subgroup; cluster*stride > size {
-		b.Refuse("a cluster spans %d lanes, but a subgroup has %d; use --subgroup-size", cluster*stride, size)
+		b.Refuse("a cluster spans %d lanes, but a subgroup has %d; use %s", cluster*stride, size, diag.Flag("--subgroup-size"))
 	}
 	site, result := b.site, b.temp()
 	if c = b.atSite(c); c.Float != nil {

@@ -1,6 +1,10 @@
 package machine
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/vkrun/vkrun/internal/diag"
+)
 
 // grid is the shape of a launch, and how it is cut into batches of consecutive workgroups.
 type grid struct {
@@ -20,7 +24,7 @@ func (r *launchRun) measure(b *Builder) {
 			b.Refuse("a grid of %v with a block of %v cannot be launched", r.Grid, r.Block)
 		}
 		if !fits(count, b.indexBits) || float64(count)*float64(size) > 2*float64(uint64(1)<<(b.indexBits-1)) {
-			b.Refuse("a grid of %v has ids too large for an index of %d bits; use --index-bits 64", r.Grid, b.indexBits)
+			b.Refuse("a grid of %v has ids too large for an index of %d bits; use %s", r.Grid, b.indexBits, diag.Flag("--index-bits", 64))
 		}
 		groups, invocations = groups*float64(count), invocations*float64(size)
 	}
@@ -34,7 +38,7 @@ func (r *launchRun) measure(b *Builder) {
 	if id := r.options.Trace; id != nil {
 		for axis, n := range id {
 			if end := r.Grid[axis] * r.Block[axis]; n < 0 || n >= end {
-				b.Refuse("--trace %d,%d,%d is outside the launch, whose %c ids end at %d", id[0], id[1], id[2], "xyz"[axis], end-1)
+				b.Refuse("%s is outside the launch, whose %c ids end at %d", diag.Flag("--trace", id[0], ",", id[1], ",", id[2]), "xyz"[axis], end-1)
 			}
 		}
 	}

@@ -104,7 +104,7 @@ func (b *Builder) poll() {
 		return
 	}
 	if err := b.ctx.Err(); err != nil {
-		panic(abort{diag.Stopped(b.site.Pos, err, "the reference was still preparing this code").Hint("raise --timeout")})
+		panic(abort{diag.Stopped(b.site.Pos, err, "the reference was still preparing this code").Hint("raise %s", diag.Flag("--timeout"))})
 	}
 	b.reserve.need(forCode, int64(size-b.reserved))
 	b.reserved = size

@@ -80,17 +80,17 @@ type Hints struct {
 	OutOfBounds          string // an index outside its dimension, in a kernel
 	RaceInWorkgroup      string // a data race between invocations of one workgroup
 	RaceAcrossWorkgroups string
-	RaceOfScope          string // a data race between atomics, of which one is for its workgroup only
-	RaceInCache          string // a data race of accesses that are ordered, but not coherent
-	RaceOnHost           string // a data race with an async op
-	RaceInLoop           string // a data race between iterations
-	LaterWorkgroup       string // a wait for a workgroup that may never start
-	LockstepWait         string // a wait for a lane of the same subgroup
-	Deadlock             string // any other wait that does not end
-	Divergence           string // a barrier or a collective that only some invocations reach
-	VaryingSize          string // an allocation that is too large to differ between invocations
-	TooManyRecords       string // a launch that prints more than the log holds
-	Recursion            string // calls that nest too deeply
+	RaceOfScope          string    // a data race between atomics, of which one is for its workgroup only
+	RaceInCache          string    // a data race of accesses that are ordered, but not coherent
+	RaceOnHost           string    // a data race with an async op
+	RaceInLoop           string    // a data race between iterations
+	LaterWorkgroup       string    // a wait for a workgroup that may never start
+	LockstepWait         string    // a wait for a lane of the same subgroup
+	Deadlock             diag.Text // any other wait that does not end
+	Divergence           string    // a barrier or a collective that only some invocations reach
+	VaryingSize          string    // an allocation that is too large to differ between invocations
+	TooManyRecords       string    // a launch that prints more than the log holds
+	Recursion            string    // calls that nest too deeply
 }
 
 // Options adjust a run. The zero value checks everything.

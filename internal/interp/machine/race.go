@@ -183,13 +183,14 @@ func (w *worker) race(t cellAccess, v pastAccess) {
 	case group != other:
 		d = d.Hint("%s", w.hints.RaceAcrossWorkgroups)
 	case matrix && w.launch.subgroup < warp && now.lane/warp == v.lane/warp:
-		d = d.Hint("a subgroup has %d lanes here, so several of them move this matrix; if the kernel is written for warps of %d, pass --subgroup-size %d", w.launch.subgroup, warp, warp)
+		d = d.Hint("a subgroup has %d lanes here, so several of them move this matrix; if the kernel is written for warps of %d, pass %s",
+			w.launch.subgroup, warp, diag.Flag("--subgroup-size", warp))
 	default:
 		d = d.Hint("%s", w.hints.RaceInWorkgroup)
 	}
 	// Kernels race on purpose in buffers, to skip work that is done already or where any winner will do.
 	if t.memory.class == deviceMemory && !matrix {
-		d = d.Hint("if the kernel is right whichever comes first, pass --allow data-race=%s", strings.TrimLeft(t.memory.name, "%@"))
+		d = d.Hint("if the kernel is right whichever comes first, pass %s", diag.Flag("--allow", "data-race="+strings.TrimLeft(t.memory.name, "%@")))
 	}
 	w.report(key, d)
 }

@@ -123,9 +123,9 @@ func (w *worker) deadlock(later bool) {
 	why, hint := "forever: no invocation that can still run changes what it reads", w.hints.Deadlock
 	switch {
 	case w.spin.heldBack:
-		why, hint = "for a lane of its own subgroup, which need not go on until this one has left the loop", w.hints.LockstepWait
+		why, hint = "for a lane of its own subgroup, which need not go on until this one has left the loop", diag.Textf("%s", w.hints.LockstepWait)
 	case later:
-		why, hint = "for what only a later workgroup could do, and Vulkan does not promise to start one", w.hints.LaterWorkgroup+"; or "+hint
+		why, hint = "for what only a later workgroup could do, and Vulkan does not promise to start one", diag.Textf("%s; or %s", w.hints.LaterWorkgroup, hint)
 	}
 	d := diag.Errorf(s.site.Pos, diag.UndefinedBehavior, "%s waits, in %s, %s", s.site.Name, who, why).Hint("%s", hint)
 	if s.memory != nil {

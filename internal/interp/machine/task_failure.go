@@ -58,7 +58,7 @@ func (b *Builder) RequireSuccess(token Reg, inTask bool) {
 		case inTask:
 			panic(taskFailure{cause})
 		}
-		return diag.Errorf(h.site.Pos, diag.Assertion, "%s waits for a task that has failed", h.site.Name).Note(cause.Pos, "%s", cause.Message)
+		return diag.Errorf(h.site.Pos, diag.Assertion, "%s waits for a task that has failed", h.site.Name).Note(cause.Pos, "%s", cause.Text())
 	})
 }
 

@@ -1,6 +1,7 @@
 package mlirfront
 
 import (
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
@@ -17,7 +18,7 @@ func (t *translator) placeAt(address int64, mem machine.Reg) machine.Reg {
 
 func evalAlignedPointer(t *translator, op *mlir.Op) {
 	if t.indexBits < 64 {
-		t.Refuse("an address does not fit an index of %d bits; use --index-bits 64", t.indexBits)
+		t.Refuse("an address does not fit an index of %d bits; use %s", t.indexBits, diag.Flag("--index-bits", 64))
 	}
 	m, addresses, inKernel := t.memref(op.Operands[0]), t.addresses, t.launch != nil
 	t.result(t.IntFunction(64, func(x []int64) int64 {

@@ -3,6 +3,7 @@ package mlirfront
 import (
 	"slices"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/mlirvalue"
@@ -27,7 +28,7 @@ func init() {
 func (t *translator) fit(bits uint64, n uint) uint64 {
 	extended := uint64(value.SignExtend(bits, int(n)))
 	if bits != extended && bits != value.ZeroExtend(bits, int(n)) {
-		t.Refuse("%d does not fit an index of %d bits; use --index-bits 64", int64(bits), n)
+		t.Refuse("%d does not fit an index of %d bits; use %s", int64(bits), n, diag.Flag("--index-bits", 64))
 	}
 	return extended
 }

@@ -41,7 +41,7 @@ var hints = machine.Hints{
 	LaterWorkgroup:       "wait only for workgroups with lower ids, let the last one to arrive do the rest, or use two launches",
 	RaceInLoop:           "a loop that carries a dependence has to be sequential; a sum can be a reduction of the loop, or an atomic",
 	RaceOnHost:           "pass the async op's token to the later op, or to a gpu.wait or an async.await before it",
-	Deadlock:             "see that locks and flags start at the right value (--arg), and that every path releases them",
+	Deadlock:             diag.Textf("see that locks and flags start at the right value%s, and that every path releases them", diag.Optional(" (%s)", diag.Flag("--arg"))),
 	LockstepWait:         "do the locked work and the release inside the loop that takes the lock, or let one lane of each subgroup take it",
 	Divergence:           "move it out of the branch or the loop that only some invocations take",
 	VaryingSize:          "allocate the largest size and take a memref.subview",
@@ -78,7 +78,7 @@ func (t *translator) arguments() []machine.Reg {
 			})))
 			for _, size := range arg.View.Sizes {
 				if value.SignExtend(uint64(size), int(t.indexBits)) != size {
-					t.Refuse("%s has a size of %d, too large for an index of %d bits; use --index-bits 64", valueName(param), size, t.indexBits)
+					t.Refuse("%s has a size of %d, too large for an index of %d bits; use %s", valueName(param), size, t.indexBits, diag.Flag("--index-bits", 64))
 				}
 			}
 			ids = append(ids, t.constantList(viewWords(arg.View, mem, param.Type))...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
@@ -31,7 +32,7 @@ func evalOnLaneZero(t *translator, op *mlir.Op) {
 	var first machine.Reg // the warp's lane 0, within the subgroup
 	if op.ExchangesInWarp() {
 		if size > int64(t.SubgroupSize()) {
-			t.Refuse("%s has %d lanes, but a subgroup has %d; use --subgroup-size %d", op.Name(), size, t.SubgroupSize(), size)
+			t.Refuse("%s has %d lanes, but a subgroup has %d; use %s", op.Name(), size, t.SubgroupSize(), diag.Flag("--subgroup-size", size))
 		}
 		t.Promise([]machine.Reg{id, t.LaneID()}, func(n []int64) bool { return n[0] == n[1]%size }, func(n []int64) string {
 			return fmt.Sprintf("is given the lane id %d by lane %d of a warp of %d", n[0], n[1]%size, size)

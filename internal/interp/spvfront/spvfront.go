@@ -79,7 +79,7 @@ var (
 		RaceOfScope:          "give both atomics the scope of the device",
 		RaceInCache:          "declare the buffer coherent (or make the store available and the load visible), or another workgroup need not see the store",
 		LaterWorkgroup:       "wait only for workgroups with lower ids, let the last one to arrive do the rest, or use two dispatches",
-		Deadlock:             "see that locks and flags start at the right value (--arg), and that every path releases them",
+		Deadlock:             diag.Textf("see that locks and flags start at the right value%s, and that every path releases them", diag.Optional(" (%s)", diag.Flag("--arg"))),
 		LockstepWait:         "do the locked work and the release inside the loop that takes the lock, or let one lane of each subgroup take it",
 		Divergence:           "move it out of the branch or the loop that only some invocations take, and before any early return",
 		TooManyRecords:       "print from fewer invocations",

@@ -46,7 +46,7 @@ type kernel struct {
 func Shader(ctx context.Context, p *load.Program) (*entry.Entry, error) {
 	if p.Spec.Foreign() {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s is %s, so no other binary can stand in for it", p.Name, p.Language).
-			Hint("--spirv and --compiler are for MLIR kernels")
+			Hint("%s and %s are for MLIR kernels", diag.Flag("--spirv"), diag.Flag("--compiler"))
 	}
 	main := diag.NewFile(p.Name, p.Text)
 	c, err := compile(ctx, p, main)
@@ -140,7 +140,8 @@ func pick(p *load.Program, kernels []*kernel) (found *kernel, err error) {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %w", p.Name, load.ErrNoKernel).
 			Hint("a kernel is a function marked __kernel or __global__; a template has to be instantiated")
 	case len(matching) > 1:
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %d kernels to choose from", p.Name, len(matching)).Hint("pick one with --kernel: %s", diag.List(matching))
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %d kernels to choose from", p.Name, len(matching)).Hint("pick one with %s: %s",
+			diag.Flag("--kernel"), diag.List(matching))
 	}
 	return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has no kernel %s", p.Name, wanted).Hint("its kernels are %s", diag.List(all))
 }

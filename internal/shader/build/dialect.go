@@ -36,7 +36,8 @@ func serialize(ctx context.Context, p *load.Program, file *diag.File) ([]byte, e
 	if found == 0 {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has no spirv.module @%s", p.Name, p.Spec.Module).Hint("it has %s", diag.List(names))
 	} else if found > 1 {
-		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %d spirv.modules to choose from", p.Name, found).Hint("pick one with --module: %s", diag.List(names))
+		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s has %d spirv.modules to choose from", p.Name, found).Hint("pick one with %s: %s",
+			diag.Flag("--module"), diag.List(names))
 	}
 	text := kept.String()
 	if len(names) == 1 && regexp.MustCompile(`^(?:\s|//.*\n)*spirv\.module`).MatchString(file.Text) {

@@ -106,7 +106,8 @@ func (e *irEditor) edit(k *kernel, sharedBytes int) (string, error) {
 		}
 		switch line := item.lines[0]; {
 		case externShared().MatchString(line) && sharedBytes == 0:
-			return "", diag.Errorf(k.pos, diag.Input, "the extern __shared__ array %s needs a size", unquote(item.symbol[1:])).Hint("add --shared-memory BYTES")
+			return "", diag.Errorf(k.pos, diag.Input, "the extern __shared__ array %s needs a size", unquote(item.symbol[1:])).Hint("add %s",
+				diag.Flag("--shared-memory", "BYTES"))
 		case strings.HasPrefix(line, "@"):
 			out = append(out, e.global(item.symbol, line, sharedBytes))
 		case strings.HasPrefix(line, "define "):

@@ -8,7 +8,6 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/shader"
-	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/spv"
 	"github.com/vkrun/vkrun/internal/value/input"
@@ -39,7 +38,7 @@ func specialize(p *load.Program, binary []byte) ([]byte, error) {
 			values[c.ID], err = input.ParseScalar(t, a.Value)
 		}
 		if err != nil {
-			return nil, diag.Errorf(a.Pos(), diag.Input, "--spec %s: %w", source.Quote(a.String()), err)
+			return nil, diag.Errorf(a.Pos(), diag.Input, "%s: %w", a.Flag("--spec", a.String()), err)
 		}
 	}
 	return spv.Specialize(binary, values)
@@ -53,6 +52,6 @@ func findConstant(p *load.Program, constants []spv.SpecConstant, a spec.Assignme
 		}
 		names = append(names, strings.TrimSuffix(fmt.Sprintf("%d (%s)", c.ID, c.Name), " ()"))
 	}
-	return spv.SpecConstant{}, diag.Errorf(a.Pos(), diag.Input, "--spec %s: %s has no such specialization constant", source.Quote(a.Arg), p.Name).
+	return spv.SpecConstant{}, diag.Errorf(a.Pos(), diag.Input, "%s: %s has no such specialization constant", a.Flag("--spec", a.Arg), p.Name).
 		Hint("it has %s", cmp.Or(diag.List(names), "none"))
 }

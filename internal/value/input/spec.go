@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/value/npy"
 )
@@ -87,7 +88,7 @@ func ParseContext(ctx context.Context, t *value.Type, text string, c Context) (*
 	}
 	scalar, lanes := elem.Leaf()
 	if !scalar.IsScalar() {
-		return nil, fmt.Errorf("a value of type %s cannot be given on the command line", t)
+		return nil, diag.Textf("a value of type %s cannot be given%s", t, diag.Optional(" on %s", diag.CommandLine)).Err()
 	}
 	fill, listed, err := parseFill(elem, text, c.Seed)
 	if err != nil {

@@ -147,7 +147,7 @@ func (l *legalizer) checkClusters() (err error) {
 		}
 		if size, stride := clusterOf(op); size > 1 && size*stride > l.size {
 			err = diag.Errorf(op.Pos, diag.Input, "%s has clusters that span %d lanes, but a subgroup has %d",
-				op.Origin, size*stride, l.size).Hint("run with --subgroup-size %d", size*stride)
+				op.Origin, size*stride, l.size).Hint("run with %s", diag.Flag("--subgroup-size", size*stride))
 		}
 	})
 	return err

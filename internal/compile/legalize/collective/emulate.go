@@ -67,7 +67,7 @@ func (t *tiler) chooseGrid(k *core.Kernel, lanes, size int) error {
 			Hint("make the workgroup a multiple of the subgroup size, or store the matrix and load its elements")
 	case best > maxEmulatedOps:
 		return diag.Errorf(last.Pos, diag.Input, "emulating the matrix ops of kernel %s takes %d ops; the limit is %d",
-			k.Name, best, maxEmulatedOps).Hint("use smaller matrices or a larger --subgroup-size")
+			k.Name, best, maxEmulatedOps).Hint("use smaller matrices or a larger %s", diag.Flag("--subgroup-size"))
 	}
 	t.rows, t.cols = bestRows, lanes/bestRows
 	return nil

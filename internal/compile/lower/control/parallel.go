@@ -3,13 +3,15 @@ package control
 import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 	"github.com/vkrun/vkrun/internal/compile/lower/scalars"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
 
 // parallel runs the iterations of scf.parallel or scf.forall in order, in the one invocation.
 func (l *Lowerer) parallel(op *mlir.Op) {
 	if op.Code == mlir.SCFForall && len(op.Results) > 0 {
-		scalars.Refuse(l.Errorf("scf.forall cannot have shared_outs in a kernel").Hint("mlir-opt --one-shot-bufferize replaces them with memrefs"))
+		scalars.Refuse(l.Errorf("scf.forall cannot have shared_outs in a kernel").Hint("mlir-opt %s replaces them with memrefs",
+			diag.ToolFlags("--one-shot-bufferize")))
 	}
 	bounds, reductions := op.ParallelBounds(), op.Body().Terminator().Regions
 	spans := scalars.Generate(len(bounds[0]), func(dim int) Span {

@@ -2,6 +2,7 @@ package scalars
 
 import (
 	"github.com/vkrun/vkrun/internal/compile/core"
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/mlir"
 )
 
@@ -53,7 +54,7 @@ func (c *Context) IndexWidth() int64 {
 func (c *Context) RefuseIndex(format string, args ...any) {
 	d := c.Errorf(format+" does not fit in a %d-bit index", append(args, c.IndexBits())...)
 	if c.Index.Bits < 64 {
-		d = d.Hint("use --index-bits 64")
+		d = d.Hint("use %s", diag.Flag("--index-bits", 64))
 	}
 	Refuse(d)
 }

@@ -113,7 +113,7 @@ func (l *Library) Call(ctx context.Context, site *mlir.Op, name string, args []v
 	}
 	results, err := f.run(c)
 	if ctx.Err() != nil { // which cuts every walk over a memref short
-		return nil, diag.Stopped(site.Pos, ctx.Err(), "@%s was still running", name).Hint("raise --timeout")
+		return nil, diag.Stopped(site.Pos, ctx.Err(), "@%s was still running", name).Hint("raise %s", diag.Flag("--timeout"))
 	}
 	if wrong, ok := errors.AsType[misuse](err); ok {
 		return nil, diag.Errorf(site.Pos, diag.Input, "@%s %s", name, string(wrong))
