@@ -64,3 +64,14 @@ func (c UseCounts) Of(v *Value) int {
 	}
 	return c.byID[v.ID]
 }
+
+// Written returns the memories that an op of the kernel may change.
+func Written(k *Kernel) map[*Memory]bool {
+	written := map[*Memory]bool{}
+	k.Body.Walk(func(op *Op) {
+		if op.Code.Writes() {
+			written[op.Mem] = true
+		}
+	})
+	return written
+}

@@ -321,12 +321,7 @@ func usersOf(k *core.Kernel) map[*core.Value][]*core.Op {
 
 // readOnly returns a test of whether a memory is the same for all lanes and never changes.
 func readOnly(k *core.Kernel) func(*core.Memory) bool {
-	written := map[*core.Memory]bool{}
-	k.Body.Walk(func(op *core.Op) {
-		if op.Code.Writes() {
-			written[op.Mem] = true
-		}
-	})
+	written := core.Written(k)
 	return func(m *core.Memory) bool {
 		return m.Space == core.Constant || m.Space == core.Buffer && !m.Aliased && !written[m]
 	}

@@ -5,7 +5,11 @@
 // and prove alignment, so that adjacent accesses become wide ones.
 package opt
 
-import "github.com/vkrun/vkrun/internal/compile/core"
+import (
+	"slices"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
 
 // size counts the ops of a block and of the blocks inside it. Bounds checks do not
 // count, so that a plain build unrolls the loops that an ordinary one does.
@@ -42,13 +46,8 @@ func emulationSize(k *core.Kernel, b *core.Block) int {
 
 // readOnly returns the memories that no invocation writes.
 func readOnly(k *core.Kernel) map[*core.Memory]bool {
-	written, aliasWritten := map[*core.Memory]bool{}, false
-	k.Body.Walk(func(op *core.Op) {
-		if op.Code.Writes() {
-			written[op.Mem] = true
-			aliasWritten = aliasWritten || op.Mem.Aliased
-		}
-	})
+	written := core.Written(k)
+	aliasWritten := slices.ContainsFunc(k.Memories, func(m *core.Memory) bool { return m.Aliased && written[m] })
 	result := map[*core.Memory]bool{}
 	for _, m := range k.Memories {
 		result[m] = !written[m] && (!m.Aliased || !aliasWritten)

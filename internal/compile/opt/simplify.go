@@ -10,10 +10,7 @@ import (
 // base + constant, and eliminates common subexpressions (CSE). It introduces no
 // type and no float op that the kernel did not have, so it may follow legalization.
 func Simplify(k *core.Kernel) {
-	s := simplifier{
-		Builder: core.NewBuilder(k), facts: core.Analyze(k),
-		readOnly: readOnly(k), seen: map[expression][]*core.Value{},
-	}
+	s := simplifier{Builder: core.NewBuilder(k), facts: core.Analyze(k), readOnly: readOnly(k)}
 	s.block(k.Body)
 }
 
@@ -22,28 +19,15 @@ type simplifier struct {
 	facts    *core.Facts
 	readOnly map[*core.Memory]bool
 	replaced core.Substitution
-	seen     map[expression][]*core.Value
-	scope    []expression // the keys of seen, innermost block last
-	pending  []*core.Op   // the original ops of the open blocks, which are refilled in place
-	depth    int          // of the recursion through emit
-	epoch    int          // the version of memory, which any op that may write increments
-}
-
-// expression identifies what an op with up to three arguments computes.
-type expression struct {
-	args    [3]*core.Value
-	mem     *core.Memory
-	imm     int64
-	epoch   int
-	result  core.Type
-	flags   core.Flags
-	code    core.Code
-	results uint8
+	seen     expressions
+	pending  []*core.Op // the original ops of the open blocks, which are refilled in place
+	depth    int        // of the recursion through emit
+	epoch    int32      // the version of memory, which any op that may write increments
 }
 
 // block simplifies a block in place, and then any others that see its values.
 func (s *simplifier) block(blocks ...*core.Block) {
-	outer, mark := s.Block, len(s.scope)
+	outer, mark := s.Block, len(s.seen.entries)
 	for _, b := range blocks {
 		start := len(s.pending)
 		s.pending = append(s.pending, b.Ops...)
@@ -52,10 +36,8 @@ func (s *simplifier) block(blocks ...*core.Block) {
 		s.pending = s.pending[:start]
 		s.replaced.Apply(b.Yield)
 	}
-	for _, key := range s.scope[mark:] {
-		delete(s.seen, key)
-	}
-	s.Block, s.scope = outer, s.scope[:mark]
+	s.seen.forget(mark)
+	s.Block = outer
 }
 
 func (s *simplifier) ops(ops []*core.Op) {
@@ -98,10 +80,10 @@ func (s *simplifier) op(op *core.Op) []*core.Value {
 	}
 	for _, inner := range op.Blocks {
 		// Legalization copies such a block elsewhere, so CSE must not make it use outer values.
-		seen, scope := s.seen, s.scope
-		s.seen, s.scope = map[expression][]*core.Value{}, nil
+		seen := s.seen
+		s.seen = expressions{}
 		s.block(inner)
-		s.seen, s.scope = seen, scope
+		s.seen = seen
 	}
 	s.Block.Ops = append(s.Block.Ops, op)
 	return op.Results
@@ -116,15 +98,16 @@ func (s *simplifier) cse(op *core.Op) []*core.Value {
 	if op.Mem != nil && !s.readOnly[op.Mem] {
 		key.epoch = s.epoch
 	}
-	if copy(key.args[:], op.Args) == len(op.Args) {
-		if op.Code.Commutes() && key.args[0].ID > key.args[1].ID {
+	if len(op.Args) <= len(key.args) {
+		for i, v := range op.Args {
+			key.args[i] = int32(v.ID + 1)
+		}
+		if op.Code.Commutes() && key.args[0] > key.args[1] {
 			key.args[0], key.args[1] = key.args[1], key.args[0]
 		}
-		if values, ok := s.seen[key]; ok {
-			return values
+		if earlier := s.seen.intern(key, op); earlier != op {
+			return earlier.Results
 		}
-		s.seen[key] = op.Results
-		s.scope = append(s.scope, key)
 	}
 	s.Block.Ops = append(s.Block.Ops, op)
 	return op.Results

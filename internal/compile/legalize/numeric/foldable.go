@@ -7,15 +7,15 @@ import (
 )
 
 // foldable holds the values that a driver could trace to constants, and so fold.
-type foldable map[*core.Value]bool
+type foldable struct{ byID []bool }
 
-func foldableOf(k *core.Kernel) foldable {
-	f := foldable{}
+func foldableOf(k *core.Kernel) *foldable {
+	f := &foldable{make([]bool, k.NumValues())}
 	f.noteAll(k.Body)
 	return f
 }
 
-func (f foldable) noteAll(block *core.Block) {
+func (f *foldable) noteAll(block *core.Block) {
 	for _, op := range block.Ops {
 		if op.Code == core.Loop {
 			for i, carried := range op.Blocks[0].Args {
@@ -29,24 +29,26 @@ func (f foldable) noteAll(block *core.Block) {
 	}
 }
 
-func (f foldable) set(v *core.Value, folds bool) {
-	if folds {
-		f[v] = true
-	} else {
-		delete(f, v)
+func (f *foldable) set(v *core.Value, folds bool) {
+	if v.ID >= len(f.byID) {
+		f.byID = append(f.byID, make([]bool, v.ID+1-len(f.byID))...)
 	}
+	f.byID[v.ID] = folds
 }
 
-func (f foldable) has(v *core.Value) bool { return v.IsConst() || f[v] }
+// computed reports whether v is foldable without being a constant.
+func (f *foldable) computed(v *core.Value) bool { return v.ID < len(f.byID) && f.byID[v.ID] }
+
+func (f *foldable) has(v *core.Value) bool { return v.IsConst() || f.computed(v) }
 
 // computes reports whether op is arithmetic on foldable values alone.
-func (f foldable) computes(op *core.Op) bool {
+func (f *foldable) computes(op *core.Op) bool {
 	return op.Code.IsPure() && op.Code != core.Select && len(op.Args) > 0 &&
 		!slices.ContainsFunc(op.Args, func(v *core.Value) bool { return !f.has(v) })
 }
 
 // note records which results of op are foldable.
-func (f foldable) note(op *core.Op) {
+func (f *foldable) note(op *core.Op) {
 	// One constant is enough among integers, whose bits may be a float's -0.
 	either := func(x, y *core.Value) bool {
 		return f.has(x) && f.has(y) || x.Type.IsInt() && (f.has(x) || f.has(y))

@@ -23,9 +23,13 @@ func HidePatterns(k *core.Kernel, t *target.Target, on workaround.Set) workaroun
 	if on.Has(workaround.HideZeroOperands) || on.Has(workaround.HideSelectConstants) {
 		h.hideZeros(k)
 	}
-	h.hideSpecialConstants(k)
-	h.hideFloats(k)
-	h.hideHalves(k)
+	if slices.ContainsFunc(k.ValueTypes(), core.Type.IsFloat) {
+		h.hideSpecialConstants(k)
+		h.hideFloats(k)
+	}
+	if slices.ContainsFunc(k.ValueTypes(), func(t core.Type) bool { return t.Elem() == core.F16 }) {
+		h.hideHalves(k)
+	}
 	if on.Has(workaround.HideRotatedValues) {
 		h.hideRotatedValues(k)
 	}

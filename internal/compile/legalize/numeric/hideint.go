@@ -10,7 +10,7 @@ import (
 )
 
 // replaceIntegerOps computes in other ways the integer ops that a driver gets wrong by themselves.
-func (h *hider) replaceIntegerOps(k *core.Kernel, folds foldable) {
+func (h *hider) replaceIntegerOps(k *core.Kernel, folds *foldable) {
 	facts := core.Analyze(k)
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		switch {
@@ -58,9 +58,9 @@ func (h *hider) inWords(b *core.Builder, code core.Code, x, y *core.Value) *core
 }
 
 // selectsByte reports whether a driver could find v to be the upper byte of an i16.
-func selectsByte(v *core.Value, folds foldable) bool {
+func selectsByte(v *core.Value, folds *foldable) bool {
 	shift := v.From(core.LShr)
-	return shift != nil && v.Type == core.I16 && (shift.Args[1].Is(8) || folds[shift.Args[1]])
+	return shift != nil && v.Type == core.I16 && (shift.Args[1].Is(8) || folds.computed(shift.Args[1]))
 }
 
 func isMinMax(code core.Code) bool {
@@ -68,7 +68,7 @@ func isMinMax(code core.Code) bool {
 }
 
 // hideIntegers hides the integer operands about which a driver draws wrong conclusions.
-func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
+func (h *hider) hideIntegers(k *core.Kernel, folds *foldable) {
 	f := &flow{kernel: k}
 	comparisons, bounded := comparisonsOf(k), boundedBelow(k, f, folds)
 	highHalves := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return op.Code == core.UMulHigh }), movesOnly)
@@ -93,7 +93,7 @@ func (h *hider) hideIntegers(k *core.Kernel, folds foldable) {
 
 // mayShiftWordBy31 reports whether a driver could find that op shifts an i64 that fits in a word left by 31.
 // NVIDIA's multiplies the word by 2³¹, which as a signed word is negative.
-func (h *hider) mayShiftWordBy31(op *core.Op, folds foldable) bool {
+func (h *hider) mayShiftWordBy31(op *core.Op, folds *foldable) bool {
 	if op.Code != core.Shl && op.Code != core.Mul || op.Result().Type != core.I64 || h.fillsTwoWords(op.Args[0], 2) {
 		return false
 	}
@@ -101,7 +101,7 @@ func (h *hider) mayShiftWordBy31(op *core.Op, folds foldable) bool {
 	if op.Code == core.Mul {
 		return by.Is(1 << 31)
 	}
-	return by.Is(31) || folds[by] || by.IsConst() && x.From(core.Shl) != nil
+	return by.Is(31) || folds.computed(by) || by.IsConst() && x.From(core.Shl) != nil
 }
 
 // fillsTwoWords reports whether the few ops before an i64 show that a driver can have no bound on it.
@@ -124,7 +124,7 @@ func (h *hider) fillsTwoWords(v *core.Value, depth int) bool {
 // boundedBelow returns the values that may be negative, and in which a driver may know some bits to be set. NVIDIA's
 // gets the range wrong when a signed op reads one: that of a shift if it knows the sign bit, and that of an extremum
 // if it knows an unsigned lower bound.
-func boundedBelow(k *core.Kernel, f *flow, folds foldable) traced {
+func boundedBelow(k *core.Kernel, f *flow, folds *foldable) traced {
 	facts := core.Analyze(k)
 	bounded := f.trace(forward, resultsOf(k, func(op *core.Op) bool { return setsBits(op, facts, folds) }), givesInteger)
 	for _, v := range argumentsOf(k, func(op *core.Op) bool { return readsSigned(op.Code) }) {
@@ -136,7 +136,7 @@ func boundedBelow(k *core.Kernel, f *flow, folds foldable) traced {
 }
 
 // setsBits reports whether a driver may know ones in the result of an op, although it knows none in its computed arguments.
-func setsBits(op *core.Op, facts *core.Facts, folds foldable) bool {
+func setsBits(op *core.Op, facts *core.Facts, folds *foldable) bool {
 	isNegative := func(v *core.Value) bool { return v.IsConst() && v.Type.IsInt() && !facts.NonNegative(v) }
 	switch op.Code {
 	case core.UMax:
@@ -165,11 +165,11 @@ type comparisons struct {
 	// unsigned holds the pairs that are compared as unsigned, each both ways round.
 	unsigned map[[2]*core.Value]bool
 	// flags holds the integers that are computed from conditions and constants alone.
-	flags foldable
+	flags *foldable
 }
 
 func comparisonsOf(k *core.Kernel) comparisons {
-	c := comparisons{map[[2]*core.Value]bool{}, foldable{}}
+	c := comparisons{map[[2]*core.Value]bool{}, &foldable{}}
 	k.Body.Walk(func(op *core.Op) {
 		switch {
 		case op.Code == core.ULt || op.Code == core.ULe:

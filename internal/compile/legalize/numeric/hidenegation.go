@@ -14,7 +14,7 @@ import (
 // by folding, as in the first iteration of a loop; those are hidden only where they may be such an operand.
 
 // hideNegations keeps a driver from seeing a negation.
-func (h *hider) hideNegations(k *core.Kernel, folds foldable) {
+func (h *hider) hideNegations(k *core.Kernel, folds *foldable) {
 	f := &flow{kernel: k}
 	var negative, carriesZero traced
 	if argumentsOf(k, extendsNarrow) != nil {
@@ -70,14 +70,14 @@ func (h *hider) hideDifference(b *core.Builder, op *core.Op, mayCancel bool, dep
 }
 
 // givesNegativeTerm reports whether a driver could fold what is computed from an op's result to a negation.
-func givesNegativeTerm(op *core.Op, folds foldable) bool {
+func givesNegativeTerm(op *core.Op, folds *foldable) bool {
 	switch op.Code {
 	case core.Sub, core.Abs, core.SDiv:
 		return true
 	case core.Mul, core.Xor:
 		return slices.ContainsFunc(op.Args, func(v *core.Value) bool {
 			bits, isConst := v.Const()
-			return folds[v] || isConst && bits&(bits-1) != 0
+			return folds.computed(v) || isConst && bits&(bits-1) != 0
 		})
 	}
 	return false
@@ -89,17 +89,17 @@ func isLinear(op *core.Op, _ int) bool {
 }
 
 // mayNegate reports whether a driver could find a value for an op's argument i that makes the op a negation.
-func mayNegate(op *core.Op, i int, folds foldable) bool {
+func mayNegate(op *core.Op, i int, folds *foldable) bool {
 	switch v := op.Args[i]; op.Code {
 	case core.Sub:
 		return i == 0
 	case core.Mul:
-		return folds[v] || isNegation(op, i)
+		return folds.computed(v) || isNegation(op, i)
 	case core.SDiv:
 		bits, _ := v.Const()
-		return i == 1 && (folds[v] || v.Type.Signed(bits) < 0)
+		return i == 1 && (folds.computed(v) || v.Type.Signed(bits) < 0)
 	case core.Add: // of 1 to a complement
-		return (folds[v] || v.Is(1)) && op.Args[1-i].From(core.Xor) != nil
+		return (folds.computed(v) || v.Is(1)) && op.Args[1-i].From(core.Xor) != nil
 	}
 	return false
 }
@@ -111,12 +111,12 @@ func isNegation(op *core.Op, i int) bool {
 }
 
 // mayBeIdentity reports whether a driver could find that an op leaves an argument as it is, or its low bits.
-func mayBeIdentity(op *core.Op, arg int, folds foldable) bool {
+func mayBeIdentity(op *core.Op, arg int, folds *foldable) bool {
 	switch op.Code {
 	case core.Trunc, core.ZExt, core.SExt, core.Split, core.Join, core.Bitcast:
 		return true
 	case core.Add, core.Or, core.Xor, core.UDiv, core.SDiv:
-		return folds[op.Args[1-arg]]
+		return folds.computed(op.Args[1-arg])
 	case core.Mul, core.Shl, core.LShr, core.AShr, core.And, core.URem, core.UMin, core.UMax, core.SMin, core.SMax:
 		return folds.has(op.Args[1-arg])
 	}

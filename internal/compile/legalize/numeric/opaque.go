@@ -23,11 +23,8 @@ type hider struct {
 }
 
 func newHider(k *core.Kernel, t *target.Target, on workaround.Set) *hider {
-	h := &hider{target: t, on: on, prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: map[*core.Memory]bool{}}
+	h := &hider{target: t, on: on, prologue: core.NewBuilder(k), constants: map[*core.Value]*core.Value{}, written: core.Written(k)}
 	h.prologue.Block = &core.Block{}
-	k.Body.Walk(func(op *core.Op) {
-		h.written[op.Mem] = h.written[op.Mem] || op.Code != core.Load && op.Code != core.MatrixLoad
-	})
 	return h
 }
 
