@@ -157,10 +157,10 @@ type Op struct {
 	Code    Code
 	Combine Code // how an Atomic or a reduction joins two values
 	Flags   Flags
-	Imm     int64
+	Blocks  []*Block // near Code, since every walk reads both
 	Args    []*Value
 	Results []*Value
-	Blocks  []*Block
+	Imm     int64
 	Mem     *Memory
 	Pos     diag.Pos
 	// Origin names the source op, for errors such as a missing capability.
