@@ -40,6 +40,11 @@ type Diff struct {
 	NewFault bool
 	// Spread says that it has failed only on arguments that are not contiguous.
 	Spread bool
+	// SecondCall says that it has failed only when called for a second time.
+	SecondCall bool
+
+	// keepsState says that either form has changed a global.
+	keepsState bool
 }
 
 // failed reports whether the later form does not refine the original. d may be nil.
@@ -106,36 +111,58 @@ func (r *run) form(of *run, report *Report, original bool) *run {
 	return &next
 }
 
-// compareForms runs both forms on the current round's arguments, and holds the later one to the original.
-// Where their layouts leave room for that, it does so again with the same values spread out in memory.
+// A trialCall has the arguments that each form is called with.
+type trialCall struct {
+	inputs [2][]value.Value
+	// earlier has those of a call ahead of it, if there is to be one.
+	earlier [2][]value.Value
+}
+
+// compareForms runs both forms on the current round's arguments, and holds the later one to the original. It does so again with
+// the same values spread out in memory, where their layouts leave room for that, and in a second call, if a global has changed.
 func (r *run) compareForms(ctx context.Context) error {
 	inputs, err := inputsFor(r.later.written.Entry, r.written.Entry, r.written.Args)
 	if err != nil {
 		return unreadable(err)
 	}
 	spread, err := r.spreadInputs()
-	if err == nil {
-		err = r.compareOn(ctx, [2][]value.Value{r.written.Args, inputs})
-	}
-	if err != nil || spread[0] == nil || r.report.mismatched() {
+	if err != nil {
 		return err
 	}
+	second, err := r.secondCall(ctx)
+	if err == nil {
+		err = r.compareOn(ctx, trialCall{inputs: [2][]value.Value{r.written.Args, inputs}})
+	}
+	if err == nil && spread[0] != nil && !r.report.mismatched() {
+		err = r.compareAgain(ctx, trialCall{inputs: spread})
+		r.report.Diff.Spread = r.report.Diff.failed()
+	}
+	if err == nil && second != nil && r.report.Diff.keepsState && !r.report.mismatched() {
+		err = r.compareAgain(ctx, *second)
+		r.report.Diff.SecondCall = r.report.Diff.failed()
+	}
+	return err
+}
+
+// compareAgain is a further comparison in a round. It counts only if the later form fails, since the original may not be made for it.
+func (r *run) compareAgain(ctx context.Context, call trialCall) error {
 	again := *r
 	again.report = &Report{Program: r.report.Program, Device: r.report.Device, Entry: r.report.Entry}
-	if err = again.compareOn(ctx, spread); !again.report.Diff.failed() {
-		return ctx.Err() // the original itself may need contiguous arguments
+	err := again.compareOn(ctx, call)
+	if !again.report.Diff.failed() {
+		return ctx.Err()
 	}
 	r.report.Diff, r.report.Findings = again.report.Diff, again.report.Findings
-	r.report.Diff.Spread = true
 	return err
 }
 
 // compareOn is one comparison, on the arguments of each form.
-func (r *run) compareOn(ctx context.Context, inputs [2][]value.Value) error {
+func (r *run) compareOn(ctx context.Context, call trialCall) error {
 	report := r.report
 	report.Diff = &Diff{Original: r.written.Entry.Pos.File, Later: r.later.written.Entry.Pos.File}
 	original, later := r.form(r, &Report{Device: r.binaries.Device, Entry: report.Entry, Args: report.Args, Results: report.Results}, true), r.form(r.later, report, false)
-	original.written.Args, later.written.Args = inputs[0], inputs[1]
+	original.written.Args, later.written.Args = call.inputs[0], call.inputs[1]
+	original.observed.earlier, original.observed.roundsCorrectly = call.earlier[0], !r.comparesLowered()
 	var unshown capture
 	if r.comparesLowered() {
 		original.stdout.to, later.stdout, later.request.Stderr = &unshown, r.stdout, r.request.Stderr
@@ -152,7 +179,19 @@ func (r *run) compareOn(ctx context.Context, inputs [2][]value.Value) error {
 		return unreadable(err)
 	}
 	later.written.Args = append(later.written.Args, outputs...)
-	err = cmp.Or(later.execute(ctx), strayFree(original, later))
+	if call.earlier[1] != nil {
+		if outputs, err = outputsFor(later.written.Entry, original); err != nil {
+			return err
+		}
+		later.observed.earlier = append(call.earlier[1], outputs...)
+	}
+	later.observed.returnsUndefined = slices.ContainsFunc(slices.Concat(original.written.Args, original.observed.results), machine.HasUndefined)
+	var pairs []pair
+	if err = cmp.Or(later.execute(ctx), strayFree(original, later), strayOverlap(original.observed, later.observed)); err == nil {
+		pairs, err = pairResults(original, later)
+		err = cmp.Or(err, strayAlias(original, later, pairs))
+	}
+	report.Diff.keepsState = original.keepsState() || later.keepsState()
 	r.later.binaries = later.binaries // for the next round
 	report.Total.Work += later.observed.summary.Work
 	if err != nil && diag.KindOf(err).IsFinding() {
@@ -169,10 +208,6 @@ func (r *run) compareOn(ctx context.Context, inputs [2][]value.Value) error {
 	case err != nil:
 		return unreadable(err)
 	}
-	pairs, err := pairResults(original, later)
-	if err != nil {
-		return unreadable(err)
-	}
 	if r.compareObservations(original, later, pairs); r.comparesLowered() && r.round.number == 1 {
 		return unreadable(r.showLowered(ctx, original, pairs))
 	}
@@ -182,7 +217,8 @@ func (r *run) compareOn(ctx context.Context, inputs [2][]value.Value) error {
 // compareObservations enters how the later form's results and output compare with the original's.
 func (r *run) compareObservations(original, later *run, pairs []pair) {
 	allowance, report := compare.Allowance{Given: r.tolerance(), Varies: original.observed.summary.Varies}, r.report
-	for _, p := range slices.Concat(pairs, pairGlobals(original.observed, later.observed)) {
+	allowance.Unchecked = later.observed.returnsUndefined
+	for _, p := range slices.Concat(pairs, r.pairGlobals(original.observed, later.observed)) {
 		v := compare.Refines(p.name, p.arg, p.values[0], p.values[1], allowance)
 		for i, site := range v.Stores {
 			if site == nil && v.Mismatches > 0 {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/exec"
@@ -25,6 +26,10 @@ type observation struct {
 	ending   mlirfront.Ending
 	// race is the first that a plain run would only warn of.
 	race *diag.Diagnostic
+	// earlier, unless nil, has the arguments of a call ahead of the one that is observed.
+	earlier []value.Value
+	// roundsCorrectly and returnsUndefined are those of its [mlirfront.Host].
+	roundsCorrectly, returnsUndefined bool
 }
 
 func newObservation(original bool) *observation {
@@ -52,13 +57,60 @@ func strayFree(original, later *run) error {
 	return nil
 }
 
+// strayOverlap returns the fault of a later form that copies between views that overlap, if the original does not. It may be nil.
+func strayOverlap(original, later *observation) error {
+	if original.ending.Overlap == nil && later.ending.Overlap != nil {
+		return later.ending.Overlap
+	}
+	return nil
+}
+
+// strayAlias returns the fault of a later form with a result that shares memory, if the original's has its own, which
+// the caller may write and free. It may be nil.
+func strayAlias(original, later *run, pairs []pair) error {
+	mayShare := func(op *mlir.Op) bool { // as these are free to, though they copy here
+		return op.Code == mlir.BufferizationClone || op.Code == mlir.BufferizationToBuffer || op.Code == mlir.MemRefRealloc
+	}
+	fn := original.written.Entry.Op()
+	for i, p := range pairs {
+		if p.result < 0 || p.sites[1] == nil || !fn.FuncType().Results[p.result].IsMemRef() || sharer(original, pairs[:i], 0, p) != "" {
+			continue
+		}
+		if other := sharer(later, pairs[:i], 1, p); other != "" && fn.Reaches(mayShare) == nil {
+			return diag.Errorf(later.written.Entry.Pos, diag.UndefinedBehavior, "%s is a view of %s, and in the original has memory of its own", p.name, other)
+		}
+	}
+	return nil
+}
+
+// sharer names an argument, a global or one of some pairs that has the buffer of a result, or returns "". side is the form's place in a pair.
+func sharer(form *run, others []pair, side int, result pair) string {
+	shares := func(v value.Value) bool {
+		return v.View != nil && result.values[side].View != nil && v.View.Buffer == result.values[side].View.Buffer
+	}
+	if i := slices.IndexFunc(form.written.Args, shares); i >= 0 {
+		return form.written.Entry.Params[i].Name
+	}
+	for _, g := range form.observed.ending.Globals {
+		if shares(g.Value) {
+			return "@" + g.Op.SymName()
+		}
+	}
+	for _, p := range others {
+		if shares(p.values[side]) {
+			return p.name
+		}
+	}
+	return ""
+}
+
 func siteOf(op *mlir.Op) *machine.Site { return &machine.Site{Pos: op.Pos, Name: op.Name()} }
 
 // watch has a host function report to the observation.
 func (o *observation) watch(host *mlirfront.Host, library *hostlib.Library) {
 	host.Latitude, host.TrackStores, host.Summary = o.original, true, &o.summary
 	host.KeepUndefined = !o.original
-	host.Ending = &o.ending
+	host.Ending, host.Earlier, host.RoundsCorrectly, host.ReturnsUndefined = &o.ending, o.earlier, o.roundsCorrectly, o.returnsUndefined
 	host.Stdout = io.MultiWriter(host.Stdout, &o.printed)
 	library.Stdout, library.Repeatable = host.Stdout, true
 	host.Printing = func(op *mlir.Op, values []value.Value) error { return o.printed.Begin(siteOf(op), values, true) }

@@ -9,6 +9,7 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/interp/machine"
+	"github.com/vkrun/vkrun/internal/interp/mlirfront"
 	"github.com/vkrun/vkrun/internal/memlimit"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/value"
@@ -123,15 +124,23 @@ func isKept(fn *mlir.Op, position int) bool {
 	return t.IsMemRef() && !isLent(fn, position) || t.Kind == mlir.KindPointer || t.IsTensor() && writable != nil && writable.String() == "false"
 }
 
-// pairGlobals returns the public globals that both forms have, with as many scalars.
-func pairGlobals(original, later *observation) (pairs []pair) {
+// pairGlobals returns the original's public and mutable globals with the later form's. It warns of one that has changed and has no partner.
+func (r *run) pairGlobals(original, later *observation) (pairs []pair) {
 	for _, g := range original.ending.Globals {
-		for _, other := range later.ending.Globals {
-			want, got := g.Value.View, other.Value.View
-			if g.Op.SymName() == other.Op.SymName() && sameScalars(want.Elem, got.Elem) && value.Count(want.Sizes) == value.Count(got.Sizes) {
-				other.Value.View = value.NewView(got.Buffer, got.Elem, want.Sizes)
-				pairs = append(pairs, pair{name: "@" + g.Op.SymName(), arg: -1, result: -1, values: [2]value.Value{g.Value, other.Value}, sites: [2]*machine.Site{siteOf(g.Op), siteOf(other.Op)}})
-			}
+		if g.Op.IsPrivate() || g.Op.BoolAttr("constant") {
+			continue
+		}
+		name, want := "@"+g.Op.SymName(), g.Value.View
+		i := slices.IndexFunc(later.ending.Globals, func(other mlirfront.Global) bool {
+			got := other.Value.View
+			return g.Op.SymName() == other.Op.SymName() && !other.Op.IsPrivate() && sameScalars(want.Elem, got.Elem) && value.Count(want.Sizes) == value.Count(got.Sizes)
+		})
+		if i >= 0 {
+			other := later.ending.Globals[i]
+			other.Value.View = value.NewView(other.Value.View.Buffer, other.Value.View.Elem, want.Sizes)
+			pairs = append(pairs, pair{name: name, arg: -1, result: -1, values: [2]value.Value{g.Value, other.Value}, sites: [2]*machine.Site{siteOf(g.Op), siteOf(other.Op)}})
+		} else if g.Changed {
+			r.report.note(diag.Errorf(g.Op.Pos, diag.Warning, "the later form has no public %s of this size and type, so that is not compared", name))
 		}
 	}
 	return pairs

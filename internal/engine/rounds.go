@@ -17,6 +17,7 @@ import (
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spec"
+	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/verdict"
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
@@ -113,7 +114,7 @@ func (r *run) furtherRounds(ctx context.Context) error {
 		return err
 	}
 	open := first.Args.Open(first.Entry)
-	for pass := uint64(0); len(open) > 0 && r.wantsRound() && (pass == 0 || r.spec.Rounds > 0 && pass <= uint64(r.spec.Rounds)); pass++ {
+	for pass := uint64(0); len(open) > 0 && r.wantsRound() && (pass < r.passesOver(open) || r.spec.Rounds > 0 && pass <= uint64(r.spec.Rounds)); pass++ {
 		kinds := roundKinds
 		if slices.ContainsFunc(open, func(arg *args.Argument) bool { return arg.Scalar().IsFloat() }) {
 			kinds = slices.Concat(kinds, floatKinds)
@@ -153,6 +154,20 @@ func (r *run) furtherRounds(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// passesOver returns how often to go through the kinds of round. One value of a kind tells little, so two forms that take few get more.
+func (r *run) passesOver(open args.List) uint64 {
+	const enough, most = 32, 16
+	if r.request.Later == nil {
+		return 1
+	}
+	var scalars int64
+	for _, arg := range open {
+		view := value.ViewOf(arg.Value)
+		scalars += value.Count(view.Sizes) * int64(view.Elem.Size()/view.Elem.Scalar().Size())
+	}
+	return uint64(min(max(enough/max(scalars, 1), 1), most))
 }
 
 // roundsInsideDomain follows a first round that gave a function a value outside its domain, and so left results
@@ -195,14 +210,18 @@ func (r *Report) cost() time.Duration {
 // wantsRound reports whether to start another.
 func (r *run) wantsRound() bool {
 	first := r.report
-	switch {
-	case first.mismatched() || first.Total.Checked == 0 && r.later == nil || r.clock.isLate():
-		return false
-	case r.spec.Rounds > 0:
-		return first.Rounds < r.spec.Rounds
+	wanted := first.Rounds < r.spec.Rounds
+	if r.spec.Rounds == 0 { // a tolerance that is given is meant for values of the first round's size
+		wanted = r.tolerance() == nil && first.Args.Bytes() <= roundBytes && r.shared.rounds+first.cost() <= roundsBudget
 	}
-	// A tolerance that is given is meant for values of the first round's size.
-	return r.tolerance() == nil && first.Args.Bytes() <= roundBytes && r.shared.rounds+first.cost() <= roundsBudget
+	if !wanted || first.mismatched() || first.Total.Checked == 0 && r.later == nil {
+		return false
+	}
+	if r.clock.isLate() { // the one reason that hangs on the machine's load
+		first.note(diag.Errorf(diag.Pos{}, diag.Warning, "half of --timeout has passed, so no round follows round %d", first.Rounds).Hint("raise --timeout"))
+		return false
+	}
+	return true
 }
 
 func (r *run) flagsFor(kind string, open args.List) (flags []spec.Assignment) {

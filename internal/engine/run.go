@@ -109,6 +109,9 @@ func (r *run) program(ctx context.Context) error {
 	if r.request.sharesArgs {
 		r.spec.Args = slices.DeleteFunc(slices.Clone(r.spec.Args), func(a spec.Assignment) bool { return report.Entry.Find(a.Arg) == nil })
 	}
+	if r.request.Later != nil {
+		report.Entry.GenerateIntegers()
+	}
 	var arguments args.List
 	err = r.clock.phase(ctx, "the arguments were still being read", func(ctx context.Context) (err error) {
 		arguments, report.Results, err = args.Parse(ctx, r.loaded, report.Entry, r.request.Renew)

@@ -23,6 +23,14 @@ func TestTheTimeoutCoversTheParser(t *testing.T) {
 	assert.Equal(t, 3, r.ExitCode())
 }
 
+func TestRoundsThatALateRunLeavesOutAreNamed(t *testing.T) {
+	source := load.Source{Name: "f.mlir", Text: "func.func @main(%x: f32) -> f32 { return %x : f32 }"}
+	r := NewSession().Run(t.Context(), Request{Source: source, Later: &source, Spec: parse(t, "--timeout 1h"), Start: time.Now().Add(-40 * time.Minute)})
+	assert.Equal(t, 1, r.Rounds)
+	require.Len(t, r.Notes, 1)
+	assert.ErrorContains(t, r.Notes[0], "no round follows round 1")
+}
+
 func TestAPhaseThatEndsLateTakesTheBlame(t *testing.T) {
 	clock := clock{start: time.Now(), timeout: time.Millisecond}
 	err := clock.phase(t.Context(), "the first phase", func(ctx context.Context) error { <-ctx.Done(); return nil })

@@ -35,6 +35,61 @@ func Of(op *mlir.Op) *Entry {
 	return e
 }
 
+// GenerateIntegers lets a host function's integers go without a value, if it only computes with them: none becomes an index, bounds a loop or is passed on.
+func (e *Entry) GenerateIntegers() {
+	if !e.Host {
+		return
+	}
+	users := map[*mlir.Value][]*mlir.Op{}
+	for op := range e.Op().Walk() {
+		for _, v := range op.Operands {
+			users[v] = append(users[v], op)
+		}
+	}
+	for i, p := range e.Params {
+		p.NeedsValue = p.NeedsValue && mayBeSize(e.Op().Params()[i], users)
+	}
+}
+
+// sizeUsers may take an integer for a count.
+var sizeUsers = []mlir.Code{mlir.SCFCondition, mlir.FuncCall, mlir.FuncCallIndirect, mlir.AsyncCall, mlir.GPULaunchFunc, mlir.LLVMGetElementPtr}
+
+// mayBeSize reports whether a value, or one that is computed from it, is an index, bounds a loop or goes to one of sizeUsers.
+func mayBeSize(v *mlir.Value, users map[*mlir.Value][]*mlir.Op) bool {
+	seen := map[*mlir.Op]bool{}
+	for stack := []*mlir.Value{v}; len(stack) > 0; {
+		if v, stack = stack[len(stack)-1], stack[:len(stack)-1]; v.Type.Scalar() == mlir.Index {
+			return true
+		}
+		for _, op := range users[v] {
+			if slices.Contains(sizeUsers, op.Code) || op.Code == mlir.SCFFor && slices.Contains(op.Operands[:3], v) {
+				return true
+			}
+			if !seen[op] {
+				seen[op], stack = true, append(stack, dependents(op)...)
+			}
+		}
+	}
+	return false
+}
+
+// dependents returns the values that an op's operands may flow to, other than the indices that its regions are given.
+func dependents(op *mlir.Op) []*mlir.Value {
+	values := slices.Clone(op.Results)
+	for _, block := range op.Successors {
+		values = append(values, block.Args...)
+	}
+	for _, region := range op.Regions {
+		for _, block := range region.Blocks {
+			values = append(values, slices.DeleteFunc(slices.Clone(block.Args), func(v *mlir.Value) bool { return v.Type == mlir.Index })...)
+		}
+	}
+	if op.Code.IsTerminator() && len(op.Successors) == 0 && !op.Parent().Code.IsFunction() {
+		values = append(values, dependents(op.Parent())...)
+	}
+	return values
+}
+
 // Op returns the entry's MLIR function, or nil if it is in another language.
 func (e *Entry) Op() *mlir.Op {
 	f, _ := e.Body.(function)

@@ -38,6 +38,9 @@ type Memory struct {
 	operands map[*entry.Entry][]Operand // those of arguments have no view
 }
 
+// KeepsState reports whether a launch has had a mutable global, which the next one finds as it was left.
+func (m *Memory) KeepsState() bool { return len(m.globals) > 0 }
+
 // Dispatch returns a launch by host code. Launches of one kernel have the same Entry.
 func (m *Memory) Dispatch(l mlirfront.Launch) Dispatch {
 	if m.entries == nil {

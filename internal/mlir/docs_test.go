@@ -41,7 +41,7 @@ the 'mlir-opt' pass that lowers it.
 | [Small floats](precision.md#small-floats) | 'tf32', 'f8E5M2', 'f8E4M3', 'f8E3M4', 'f8E4M3FN', 'f8E5M2FNUZ', 'f8E4M3FNUZ', 'f8E4M3B11FNUZ', 'f8E8M0FNU', 'f6E2M3FN', 'f6E3M2FN', 'f4E2M1FN' | 'complex' and '!gpu.mma_matrix' of them |
 | 'vector' | any rank, up to %d elements | scalable vectors |
 | 'memref' | of scalars, complex numbers or vectors; dynamic, strided, unranked, or with [any affine layout](lowering.md#layouts-that-are-not-strided) | layouts of other dialects |
-| ['tensor'](../guides/host-programs.md#tensors-and-linalg) | of scalars, complex numbers or vectors; dynamic, unranked; in a kernel only constants, read with 'tensor.extract' | encodings |
+| ['tensor'](../guides/host-programs.md#tensors-and-linalg) | of scalars, complex numbers or vectors; dynamic, unranked; in a kernel only constants, read with 'tensor.extract' | sparse |
 | Others | '!gpu.mma_matrix', '!gpu.async.token', '!async.token', '!async.value', '!async.group', '!llvm.ptr', functions | |
 
 [Integers past 64 bits](precision.md#emulated-types) work in 'arith', 'math', 'linalg', the reductions and products of 'vector' and 'vector.print', and

@@ -180,8 +180,10 @@ func (p *parser) tensorType() (t *Type) {
 		shape := p.shape(MaxElements)
 		t = TensorType(shape, p.elementType("tensor", KindComplex, KindVector))
 	}
-	if p.at(",") {
-		panic(inputError(p.pos(), "a tensor with an encoding is not supported").Hint("leave it out: the values of a tensor do not depend on it"))
+	if t.Kind == KindTensor && p.accept(",") { // an encoding, on which the values do not depend
+		if pos, encoding := p.pos(), p.attr(); strings.HasPrefix(encoding.String(), "#sparse_tensor") {
+			panic(inputError(pos, "a sparse tensor is not supported").Hint("leave out the encoding, or give vkrun the dense form of the program"))
+		}
 	}
 	p.expect(">")
 	return t

@@ -26,6 +26,17 @@ func Function2(ulps float64, eval func(x, y float64) float64) *FloatOp {
 	}}
 }
 
+// CorrectlyRounded returns an op that has no latitude of its own on exact operands. Its value has to be correctly rounded as a float64.
+func (o *FloatOp) CorrectlyRounded() *FloatOp {
+	return &FloatOp{flops: o.flops, cost: o.cost, apply: func(f *format, x, y, z approx) approx {
+		r := o.apply(f, x, y, z)
+		if x.e+y.e+z.e == 0 {
+			r.e = 0
+		}
+		return r
+	}}
+}
+
 // Latitude returns the op that leaves a float as it is, and lets a device be off by a share of it and by an amount.
 func Latitude(relative, absolute float64) *FloatOp {
 	return &FloatOp{cost: 5, apply: func(_ *format, x, _, _ approx) approx {

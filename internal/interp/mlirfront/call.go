@@ -9,6 +9,10 @@ import (
 
 func init() {
 	define(func(t *translator, op *mlir.Op) {
+		if o := libmOp(op.Target()); o != nil && t.launch == nil {
+			t.floatElementwise(o, scalarOf(op.Result().Type))
+			return
+		}
 		t.calls[t.site(op)] = op
 		t.Holding(t.liveTensors(), func() { t.result(t.Call(t.function(op.Target()), t.regsOf(op.Operands...))...) })
 	}, mlir.FuncCall)

@@ -61,6 +61,9 @@ func (t *translator) fastMath() machine.FastMath {
 // floatElementwise translates the current op as o on each scalar.
 func (t *translator) floatElementwise(o *machine.FloatOp, typ *value.Type) {
 	flags := t.fastMath()
+	if (o == machine.DivF || o == machine.Sqrt) && t.host.RoundsCorrectly && flags == (machine.FastMath{}) && !t.op.HasFlag("fastmath", "arcp") {
+		o = o.CorrectlyRounded()
+	}
 	t.elementwise(func(args []machine.Reg) machine.Reg { return t.Float(o, flags, typ, args...) })
 }
 

@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/mlir"
-	"github.com/vkrun/vkrun/internal/mlirvalue"
 	"github.com/vkrun/vkrun/internal/value"
 )
 
@@ -26,21 +26,13 @@ type Host struct {
 	Printing func(site *mlir.Op, values []value.Value) error
 	// Ending, unless nil, is filled in when the function returns.
 	Ending *Ending
+	// Earlier, unless nil, has the arguments of a call that comes first, and whose results are dropped.
+	Earlier []value.Value
+	// RoundsCorrectly leaves division and the square root no latitude outside kernels, unless they have fastmath flags.
+	RoundsCorrectly bool
+	// ReturnsUndefined lets the function leave elements that it has computed from undefined ones.
+	ReturnsUndefined bool
 	machine.HostOptions
-}
-
-// Ending is what a host function leaves, beside its results and the contents of its arguments.
-type Ending struct {
-	// FreedBy has the op that has freed each argument, or nil.
-	FreedBy []*machine.Site
-	// Globals are those that other modules can see and that may have changed.
-	Globals []Global
-}
-
-// Global is a memref.global with its contents.
-type Global struct {
-	Op    *mlir.Op
-	Value value.Value
 }
 
 // Effect is what an external function does with its arguments.
@@ -65,6 +57,14 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []value.Value, h Host) ([]va
 	var results []value.Value
 	err := machine.RunHost(ctx, t.program(fn, func() {
 		params, memories := t.tempsFor(typ.Inputs...), map[int]int64{}
+		if h.Earlier != nil {
+			t.OnHost(func(h machine.Host) error {
+				importValues(h, t.host.Earlier, typ.Inputs, params)
+				return nil
+			})
+			t.at(fn)
+			t.Call(t.function(fn), params)
+		}
 		t.OnHost(func(h machine.Host) error {
 			importValues(h, args, typ.Inputs, params)
 			for i, arg := range args {
@@ -78,10 +78,13 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []value.Value, h Host) ([]va
 		t.OnHost(func(h machine.Host) error {
 			results = t.exportValues(h, fn, typ.Results, returned, machine.Host.PrintedWords)
 			for _, v := range slices.Concat(args, results) {
-				if v.View != nil {
-					h.CheckDefined(v.View, "returns %s")
-					h.Returned(v.View)
+				if v.View == nil {
+					continue
 				}
+				if !t.host.ReturnsUndefined {
+					h.CheckDefined(v.View, "returns %s")
+				}
+				h.Returned(v.View)
 			}
 			return nil
 		})
@@ -90,28 +93,6 @@ func RunHost(ctx context.Context, fn *mlir.Op, args []value.Value, h Host) ([]va
 		}
 	}), h.HostOptions)
 	return results, err
-}
-
-// noteEnding emits the steps that fill in an Ending. memories will have the memory of each argument that has one.
-func (t *translator) noteEnding(fn *mlir.Op, memories map[int]int64, ending *Ending) {
-	t.OnHost(func(h machine.Host) error {
-		ending.FreedBy = make([]*machine.Site, len(fn.Params()))
-		for i, mem := range memories {
-			ending.FreedBy[i] = h.FreedBy(mem)
-		}
-		return nil
-	})
-	for _, op := range fn.Parent().Body().Ops {
-		if op.Code != mlir.MemRefGlobal || op.BoolAttr("constant") || op.IsPrivate() {
-			continue
-		}
-		typ, mem := mlirvalue.Type(op.TypeAttr("type").Storage()), t.global(op)
-		t.OnHost(func(h machine.Host) error {
-			view := value.NewView(h.Buffer(h.Words([]machine.Reg{mem})[0]), typ.Elem, typ.Shape)
-			ending.Globals = append(ending.Globals, Global{op, value.Value{Type: typ, View: view}})
-			return nil
-		})
-	}
 }
 
 // withValues emits a host step that takes some of the current op's operands as Values.
@@ -227,9 +208,42 @@ func (t *translator) hostCopy(from, to *mlir.Value) {
 		return
 	}
 	t.withValues([]*mlir.Value{from, to}, definedWords, func(h machine.Host, values []value.Value) error {
-		checkedCopy(h, values[1].View, values[0].View)
+		if checkedCopy(h, values[1].View, values[0].View); !overlap(h, values[1].View, values[0].View) {
+			return nil
+		}
+		d := diag.Errorf(h.Site().Pos, diag.UndefinedBehavior, "%s overwrites elements of %s that it also reads, so the result depends on its lowering", h.Site().Name, values[0].View.Buffer.Name).
+			Hint("copy through another buffer")
+		if h.Warn(d); t.host.Ending != nil && t.host.Ending.Overlap == nil {
+			t.host.Ending.Overlap = d
+		}
 		return nil
 	})
+}
+
+// overlap reports whether a copy stores to an element that it loads for another one.
+func overlap(h machine.Host, to, from *value.View) bool {
+	if to.Buffer != from.Buffer {
+		return false
+	}
+	low, high := value.Extent(to)
+	first, end := value.Extent(from)
+	if low, high = max(low, first), min(high, end); low >= high {
+		return false
+	}
+	size := int64(to.Elem.Size())
+	written := make([]bool, (high-low)/size+1)
+	for n := range value.Count(to.Sizes) {
+		h.Poll()
+		if at := value.OffsetOf(to, n*size); low <= at && at < high && at != value.OffsetOf(from, n*size) {
+			written[(at-low)/size] = true
+		}
+	}
+	for at := range value.Offsets(from) {
+		if h.Poll(); low <= at && at < high && written[(at-low)/size] {
+			return true
+		}
+	}
+	return false
 }
 
 func evalMemset(t *translator, op *mlir.Op) {

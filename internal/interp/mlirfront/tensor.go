@@ -32,7 +32,6 @@ func init() {
 			return t.Bitcast(elements[0], scalarOf(op.Operands[0].Type), scalarOf(op.Result().Type))
 		})
 	}, mlir.TensorBitcast)
-	define(evalTensorReshape, mlir.TensorReshape)
 	define(func(t *translator, op *mlir.Op) { t.shapedResult(expandShape(t, op, t.memref(op.Operands[0]))) }, mlir.TensorExpandShape)
 	define(func(t *translator, op *mlir.Op) { t.shapedResult(collapseShape(t, op, t.memref(op.Operands[0]))) }, mlir.TensorCollapseShape)
 	define(func(t *translator, op *mlir.Op) {
@@ -71,20 +70,6 @@ func evalFromElements(t *translator, op *mlir.Op) {
 		}
 	}
 	t.memrefResult(result)
-}
-
-func evalTensorReshape(t *translator, op *mlir.Op) {
-	source, shape := t.anyRank(op.Operands[0]), op.Operands[1]
-	if n := shape.Type.Shape[0]; n == mlir.Dynamic || n > mlir.MaxRank {
-		t.Refuse("tensor.reshape needs a shape of static length, at most %d", mlir.MaxRank)
-	}
-	var sizes []machine.Reg
-	for i := range shape.Type.Shape[0] {
-		sizes = append(sizes, t.loadElement(shape, []machine.Reg{t.Constant(i)})...)
-		t.expectPositive("size", sizes[i])
-	}
-	t.expectCount(source.Sizes, sizes)
-	t.shapedResult(t.wholeMemref(source.Mem, sizes))
 }
 
 // window returns a part of m, which stands for a value, and emits the check that it lies within m.

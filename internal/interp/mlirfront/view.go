@@ -103,21 +103,6 @@ var viewOps = map[mlir.Code]func(t *translator, op *mlir.Op, m machine.Ref) mach
 		m.Sizes, m.Strides, m.Lows, m.Highs = pick(m.Sizes, order), pick(m.Strides, order), pick(m.Lows, order), pick(m.Highs, order)
 		return m
 	},
-	mlir.MemRefReshape: func(t *translator, op *mlir.Op, m machine.Ref) machine.Ref {
-		shape := op.Operands[1]
-		if !shape.Type.HasStaticShape() {
-			t.Refuse("memref.reshape needs a shape of static length")
-		}
-		var sizes []machine.Reg
-		for i := range shape.Type.Shape[0] {
-			sizes = append(sizes, t.loadElement(shape, []machine.Reg{t.Constant(i)})...)
-		}
-		if op.Operands[0].Type.Kind == mlir.KindMemRef {
-			t.expectCount(m.Sizes, sizes)
-		}
-		t.expectShape(sizes, op.Result().Type)
-		return t.reshaped(m, sizes, t.rowMajor(sizes, t.Constant(1)))
-	},
 }
 
 func init() {

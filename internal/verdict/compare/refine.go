@@ -16,6 +16,8 @@ type Allowance struct {
 	Given *Tolerance
 	// Varies says that its control flow hangs on rounding, so that no difference proves anything.
 	Varies bool
+	// Unchecked says that the later form was free to return elements that it computed from undefined ones.
+	Unchecked bool
 }
 
 // certainty returns that of a scalar with a promise.
@@ -49,7 +51,7 @@ func Refines(name string, arg int, original, later value.Value, a Allowance) Ref
 	promised, kept, size := machine.Promises(original), machine.Promises(later), scalar.Size()
 	promise := func(at int) machine.Promise { return promised(value.OffsetOf(want, int64(at))) }
 	isLost := func(at int) bool { return kept(value.OffsetOf(got, int64(at))).Undefined && !promise(at).Undefined }
-	if machine.HasUndefined(original) || machine.HasUndefined(later) {
+	if a.Unchecked || machine.HasUndefined(original) || machine.HasUndefined(later) {
 		for at := 0; at < len(c.Want); at += size {
 			if copied := c.Got[at : at+size]; promise(at).Undefined {
 				copy(copied, c.Want[at:])

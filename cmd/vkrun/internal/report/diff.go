@@ -184,6 +184,9 @@ func writeDiff(out *strings.Builder, d *engine.Diff) {
 	if d.Spread {
 		out.WriteString("note: this is with arguments that are not contiguous, which their dynamic strides and offsets allow\n")
 	}
+	if d.SecondCall {
+		out.WriteString("note: this is in a second call, which finds the globals as a first call has left them\n")
+	}
 	for _, v := range d.Values {
 		switch want, got := v.Shapes[0], v.Shapes[1]; {
 		case v.Mismatches == 0:
