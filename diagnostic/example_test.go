@@ -14,5 +14,5 @@ func ExampleDiagnostic() {
 	if d, ok := errors.AsType[*diagnostic.Diagnostic](err); ok {
 		fmt.Println(d.Kind, d.Line, d.Hints)
 	}
-	// Output: input 2 [set Options.Defines["N"]]
+	// Output: input 2 [add Options.Defines["N"]]
 }

@@ -78,9 +78,9 @@ func scalars(t *value.Type, arg any) (value.Value, error) {
 		case item.CanFloat() && !t.Scalar().IsFloat() && item.Float() == math.Trunc(item.Float()):
 			texts[i] = strconv.FormatFloat(item.Float(), 'f', 0, 64)
 		case item.CanFloat():
-			texts[i] = fmt.Sprint(item.Float())
+			texts[i] = input.FormatFloat(item.Float())
 		case item.CanComplex():
-			texts[i] = fmt.Sprint(item.Complex())
+			texts[i] = input.FormatComplex(item.Complex())
 		case item.Kind() == reflect.Bool:
 			texts[i] = fmt.Sprint(item.Bool())
 		default:

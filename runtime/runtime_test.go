@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 	"testing"
@@ -191,4 +192,14 @@ func TestNumbersAndVectorsMustFit(t *testing.T) {
 		_, err := kernel.Run(t.Context(), launch, args...)
 		assert.ErrorContains(t, err, message)
 	}
+}
+
+func TestANaNKeepsItsSign(t *testing.T) {
+	const source = `gpu.module @m { gpu.func @k(%x: f64, %out: memref<f64>) kernel {
+	  memref.store %x, %out[] : memref<f64>
+	  gpu.return
+	} }`
+	kernel, out := must(open(t, "cpu").Load(t.Context(), source, runtime.LoadOptions{})), []float64{0}
+	must(kernel.Run(t.Context(), runtime.Launch{Grid: once}, math.Copysign(math.NaN(), -1), out))
+	assert.Equal(t, uint64(0xfff8<<48), math.Float64bits(out[0]))
 }

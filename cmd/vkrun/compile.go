@@ -154,13 +154,14 @@ func (c *compileCommand) finish(failures []*diag.Diagnostic) error {
 	} else {
 		failures = append(failures, c.askDriver()...) // last, so that a driver's crash leaves the binary behind
 	}
+	call := serve.From(c.Context())
 	result := struct {
 		Schema  int              `json:"schema"`
 		Status  verdict.Status   `json:"status"`
 		Error   string           `json:"error,omitempty"`
 		Outputs []compiled       `json:"outputs,omitempty"`
 		Notes   []report.Message `json:"notes,omitempty"`
-	}{report.Schema, verdict.Pass, report.Diagnostics(failures...), c.outputs, report.Messages(c.notes)}
+	}{report.Schema, verdict.Pass, report.Diagnostics(call.SpellAll(failures)...), c.outputs, report.Messages(call.SpellAll(c.notes))}
 	var err error
 	if len(failures) > 0 {
 		result.Status, err = verdict.Error, exitStatus(failures[0].Kind.ExitCode())

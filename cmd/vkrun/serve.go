@@ -47,7 +47,7 @@ func runServed(ctx context.Context, name string, words []string) serve.Outcome {
 	if newCommand := servedCommands[name]; newCommand != nil {
 		cmd := newCommand()
 		cmd.SilenceErrors, cmd.SilenceUsage = true, true
-		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return spec.FlagError(cmd.Flags(), err) })
+		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return serve.KeywordError(cmd.Flags(), err) })
 		cmd.SetIn(strings.NewReader(""))
 		cmd.SetOut(&stdout)
 		cmd.SetErr(&stderr)
@@ -60,7 +60,7 @@ func runServed(ctx context.Context, name string, words []string) serve.Outcome {
 		stdout.Reset()
 	}
 	if err != nil && !printed {
-		d := diag.From(err, diag.Input)
+		d := serve.From(ctx).Spell(diag.From(err, diag.Input))
 		if status = exitStatus(d.Kind.ExitCode()); stdout.Len() == 0 {
 			_ = report.WriteJSON(&stdout, report.Failure(d)) // a Buffer cannot fail
 		} else {

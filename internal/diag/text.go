@@ -12,8 +12,8 @@ import (
 type Setting struct {
 	// Flag is such as "--grid" or "-D". Value may be "", and Word is Value as a shell needs it.
 	Flag, Value, Word string
-	// Foreign says that it is not the caller's to give: it stands in a line of the source, or is another tool's.
-	Foreign bool
+	// These say that it is not the caller's to give: it stands in a line of the source, or is another program's.
+	InSource, OfTool bool
 }
 
 // CommandLine stands for all the flags, in a way out that takes the command line.
@@ -29,7 +29,7 @@ func Flag(flag string, value ...any) Setting {
 func ToolFlags(flags ...string) Text {
 	settings := make([]any, len(flags))
 	for i, flag := range flags {
-		settings[i] = Setting{Flag: flag, Foreign: true}
+		settings[i] = Setting{Flag: flag, OfTool: true}
 	}
 	return Textf(strings.TrimSpace(strings.Repeat("%s ", len(flags))), settings...)
 }

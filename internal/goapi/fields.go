@@ -26,12 +26,14 @@ var (
 
 // spell is a diag.Spelling. A message can speak of a setting with no field only because a line of the source has it.
 func (f Fields) spell(s diag.Setting) (name string, usable bool) {
-	field := f[s.Flag]
-	if field == "" || s.Foreign {
-		s.Flag = strconv.Quote(strings.TrimLeft(s.Flag, "-"))
-		return s.String(), s.Foreign
-	}
-	if s.Value == "" {
+	field, bare := f[s.Flag], strconv.Quote(strings.TrimLeft(s.Flag, "-"))
+	switch {
+	case s.OfTool:
+		return bare, true
+	case s.InSource || field == "":
+		s.Flag = "the setting " + bare
+		return s.String(), s.InSource
+	case s.Value == "":
 		return field, true
 	}
 	switch s.Flag {

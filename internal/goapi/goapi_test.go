@@ -30,7 +30,7 @@ func TestSpelling(t *testing.T) {
 		"use fewer":                              diag.Textf("use fewer%s", diag.Optional(", or add %s", diag.Flag("--check", "full"))),
 		"use fewer, or Launch.Block":             diag.Textf("use fewer%s", diag.Optional(", or %s", diag.Flag("--block"))),
 		`lower it with mlir-opt "cse" "mem2reg"`: diag.Textf("lower it with mlir-opt %s", diag.ToolFlags("--cse", "--mem2reg")),
-		`did you mean "grid"?`:                   diag.Textf("did you mean %s?", diag.Setting{Flag: "--grid", Foreign: true}),
+		`did you mean the setting "grid"?`:       diag.Textf("did you mean %s?", diag.Setting{Flag: "--grid", InSource: true}),
 	} {
 		assert.Equal(t, want, strings.Join(Runtime.Diagnostics(diag.Errorf(diag.Pos{}, diag.Input, "no").Hint("%s", hint))[0].Hints, ""))
 	}

@@ -84,7 +84,7 @@ func InputFiles(src Source, given spec.Spec) (files []string) {
 func (p *Program) CheckPaths() error {
 	for _, f := range p.fileFlags() {
 		if path := f.Resolve(f.path); f.InFile() && !f.replaced && !safefile.Within(path, p.folders()) {
-			return diag.Errorf(f.Pos(), diag.Input, "%s: %s leads outside this file's folder and the working folder", diag.Setting{Flag: "--" + f.name, Foreign: true}, source.Quote(path)).
+			return diag.Errorf(f.Pos(), diag.Input, "%s: %s leads outside this file's folder and the working folder", diag.Setting{Flag: "--" + f.name, InSource: true}, source.Quote(path)).
 				Hint("run vkrun from a folder that holds both files%s", diag.Optional(", or move the flag to %s", diag.CommandLine))
 		}
 	}

@@ -115,7 +115,7 @@ func (v flagValue) Set(text string) error {
 // set applies one flag to a Spec that shares no memory with another.
 func (s *Spec) set(f *flag, text string, at Origin) error {
 	if f.commandLineOnly && at.InFile() {
-		return diag.Errorf(at.pos, diag.Input, "%s is not allowed in a file, which can neither write files nor run programs", diag.Setting{Flag: "--" + f.name, Foreign: true}).
+		return diag.Errorf(at.pos, diag.Input, "%s is not allowed in a file, which can neither write files nor run programs", diag.Setting{Flag: "--" + f.name, InSource: true}).
 			Hint("give it on %s", diag.CommandLine)
 	}
 	if f.alias != "" {
@@ -163,7 +163,7 @@ func flagError(set *pflag.FlagSet, err error, inFile bool) *diag.Diagnostic {
 			word, _, _ = strings.Cut(short, "=")
 		}
 		if near := diag.Closest(word, names); near != "" {
-			return d.Hint("did you mean %s?", diag.Setting{Flag: "--" + near, Foreign: inFile})
+			return d.Hint("did you mean %s?", diag.Setting{Flag: "--" + near, InSource: inFile})
 		}
 	}
 	return d

@@ -97,7 +97,7 @@ type Assignment struct {
 // Flag returns a flag with a value, for a message about the place where it was given.
 func (o Origin) Flag(flag, value string) diag.Setting {
 	setting := source.Flag(flag, value)
-	setting.Foreign = o.InFile()
+	setting.InSource = o.InFile()
 	return setting
 }
 

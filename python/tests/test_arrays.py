@@ -1,5 +1,6 @@
 """Arrays and scalars, on their way to a kernel and back."""
 
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -128,12 +129,20 @@ def test_overlapping_arrays_of_two_layouts_are_refused() -> None:
         ("i32", np.uint32(2**32 - 1), np.uint32),
         ("i64", -(2**63), np.int64),
         ("complex<f32>", 1 - 2j, np.complex64),
+        ("complex<f64>", complex(-0.0, -1e-300), np.complex128),
+        ("complex<f32>", complex(-nan, nan), np.complex64),
+        ("complex<f64>", complex(nan, -nan), np.complex128),
+        ("f16", -nan, np.float16),
+        ("f32", -nan, np.float32),
+        ("f64", -nan, np.float64),
+        ("f64", nan, np.float64),
+        ("f32", -0.0, np.float32),
     ],
 )
 def test_scalars(element: str, value: Any, dtype: Any) -> None:
     out = np.zeros(1, dtype)
     vkrun.run(fill(element), value, out, grid=1)
-    assert out[0] == dtype(value)
+    assert out.tobytes() == dtype(value).tobytes()
 
 
 @pytest.mark.parametrize(
@@ -141,7 +150,7 @@ def test_scalars(element: str, value: Any, dtype: Any) -> None:
     [
         (1, np.zeros(1, np.int64), "holds int64"),
         (1, np.zeros(1, np.float32), "holds float32"),
-        (1, np.zeros((1, 1), np.int32), "%out: <arg 1> holds .* pass an array of shape"),
+        (1, np.zeros((1, 1), np.int32), "%out: the array holds .* pass an array of shape"),
         (1, np.zeros(1, "U1"), "not numbers"),
         (1, np.zeros(1, object), "not numbers"),
         (1, [0], "is a list"),
@@ -149,6 +158,7 @@ def test_scalars(element: str, value: Any, dtype: Any) -> None:
         (2.0, np.zeros(1, np.int32), "not an integer"),
         (True, np.zeros(1, np.int32), "not an integer"),
         (2**32, np.zeros(1, np.int32), "does not fit"),
+        pytest.param(10**5000, np.zeros(1, np.int32), "argument 0 is an integer of 16610 bits", id="huge"),
         (np.int64(1), np.zeros(1, np.int32), "holds int64"),
         (np.ones(1, np.int32), np.zeros(1, np.int32), "does not fit"),
     ],
@@ -159,7 +169,7 @@ def test_nothing_is_converted(value: Any, out: Any, message: str) -> None:
 
 
 def test_an_argument_is_given_once() -> None:
-    with pytest.raises(vkrun.Error, match="%out is given twice"):
+    with pytest.raises(vkrun.Error, match=r"^argument out: %out is given twice"):
         vkrun.run(fill("f32"), 1, floats(1), arg={"out": floats(1)}, grid=1)
 
 

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import is_dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,12 @@ def test_inconclusive() -> None:
 @pytest.mark.parametrize(
     ("source", "flags", "message"),
     [
-        (EXAMPLE, {"gird": 1}, "did you mean --grid"),
+        (EXAMPLE, {"gird": 1}, "no keyword gird=\nhint: did you mean grid="),
+        (EXAMPLE, {"grid": [1, 10**5000]}, "grid= is an integer"),
+        (EXAMPLE, {"D": {10**5000: 1}}, "a key of D= is an integer"),
+        (EXAMPLE, {"device": "\ud800"}, "cannot be encoded"),
+        ("\ud800\n", {}, "cannot be encoded"),
+        (EXAMPLE, {"grid": 64, "save": {2: floats(2)}}, r"save\[2\] cannot be an array"),
         (EXAMPLE, {"grid": 0}, "want one to three sizes"),
         (EXAMPLE, {"grid": object()}, "cannot take"),
         (EXAMPLE, {"grid": 1, "device": "no such"}, "no such"),
@@ -127,6 +133,47 @@ def test_bad_input_is_a_plain_error(source: object, flags: dict[str, object], me
     with pytest.raises(vkrun.Error, match=message) as raised:
         vkrun.run(source, **flags)
     assert type(raised.value) is vkrun.Error
+
+
+@pytest.mark.parametrize("command", [vkrun.run, vkrun.bench])
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"expect": {2: floats(3)}}, "expect[2]: the array holds float32 of shape (3,)"),
+        ({"arg": {"b": floats(2)}}, "argument b: %b is given twice"),
+        ({"arg": {"q": floats(2)}}, "argument q: @k has no such argument"),
+        ({"arg": {"b": "--iota"}}, 'arg={"b": "--iota"}: "--iota" is none of'),
+        ({"index_bits": 7}, "index_bits=7: want"),
+        ({"O": 7}, "O=7: want"),
+    ],
+)
+def test_errors_speak_of_keywords(command: Any, flags: dict[str, object], message: str) -> None:
+    with pytest.raises(vkrun.Error) as raised:
+        command(ADD, floats(2), floats(2), floats(2), grid=2, **flags)
+    assert str(raised.value).startswith(message)
+
+
+def test_hints_and_notes_speak_of_keywords() -> None:
+    with pytest.raises(vkrun.Error, match='hint: add D={"N": "VALUE"}'):
+        vkrun.compile(ADD.replace("?", "${N}"))
+    for notes in vkrun.compile(EXAMPLE, D={"N": 1}).notes, vkrun.run(EXAMPLE, grid=64, D={"N": 1}).notes:
+        assert notes[0].message.startswith('D={"N": 1} has no effect')
+
+
+def test_a_line_of_the_source_is_quoted_as_it_is() -> None:
+    with pytest.raises(vkrun.Error, match="--index-bits 7: want"):
+        vkrun.run("// vkrun: --index-bits 7\n" + ADD)
+
+
+def test_an_enum_counts_as_its_value() -> None:
+    class Device(str, Enum):
+        REFERENCE = "cpu"
+
+    class Size(int, Enum):
+        ALL = 64
+
+    report = vkrun.run(EXAMPLE, device=Device.REFERENCE, grid=Size.ALL)
+    assert report.device and (report.device.api, report.launches[0].grid) == ("reference", (64, 1, 1))
 
 
 def test_compile() -> None:

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -128,3 +129,21 @@ if {busy}:
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30, check=True)
     assert done.stderr == b""
     wait_until(lambda: not is_running(int(done.stdout)))
+
+
+def test_a_deleted_working_directory(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    with pytest.raises(vkrun.Error, match="working directory"):
+        filled(1)
+    monkeypatch.undo()
+    assert filled(2) == [2, 2]
+
+
+def test_no_folder_for_temporary_files(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    vkrun.close()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    with pytest.raises(vkrun.Error, match="cannot start"):
+        filled(1)
+    monkeypatch.undo()
+    assert filled(2) == [2, 2]

@@ -1,6 +1,8 @@
 """Spells a call as a command line. Only the program knows which flags there are, and what they take."""
 
+import math
 import os
+import sys
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from numbers import Number
@@ -25,18 +27,22 @@ class Request:
         self._sources: dict[str, int] = {}
         self._values: list[dict[str, Any]] = []
         for position, argument in enumerate(arguments):
-            self._assign("--arg", str(position), argument)
-        for name, value in flags.items():
-            self._flag(("-" if len(name) == 1 else "--") + name.replace("_", "-"), value)
+            self._assign("arg", str(position), argument)
+        for keyword, value in flags.items():
+            self._flag(keyword, value)
         self._words += ["--json", "--", *map(self._source, sources)]
         for value, (group, offset) in self.arrays.find_overlaps().items():
             self._values[value].update(group=group, offset=offset)
 
     def header(self) -> dict[str, Any]:
+        try:
+            folder = os.getcwdb()
+        except OSError as error:
+            raise Error(f"cannot find the working directory: {error.strerror}; change to one that exists") from error
         return {
             "command": self._command,
-            "words": [b64encode(os.fsencode(word)).decode() for word in self._words],
-            "dir": b64encode(os.getcwdb()).decode(),
+            "words": [b64encode(_encoded(word, sys.getfilesystemencoding())).decode() for word in self._words],
+            "dir": b64encode(folder).decode(),
             "sources": self._sources,
             "values": self._values,
         }
@@ -55,46 +61,59 @@ class Request:
         if isinstance(source, (bytes, bytearray, memoryview)):
             data = bytes(source)
         else:
-            data = str(source).encode(errors="surrogateescape")
+            data = _encoded(str(source), "utf-8")
         name = f"<source {len(self._sources) + 1}>" if self._sources else "<source>"
         self._sources[name] = self._blob(data)
         return name
 
-    def _flag(self, flag: str, value: object) -> None:
+    def _flag(self, keyword: str, value: object) -> None:
         if isinstance(value, Mapping):
             for key, item in value.items():
-                self._assign(flag, str(key), item)
+                self._assign(keyword, _text(f"a key of {keyword}=", key), item)
         elif isinstance(value, (list, tuple)) and not any(isinstance(item, Number) for item in value):
             for item in value:
-                self._flag(flag, item)
+                self._flag(keyword, item)
         elif value is not None:
-            self._words.append(f"{flag}={_text(flag, value)}")
+            self._word(keyword, _text(f"{keyword}=", value))
 
-    def _assign(self, flag: str, key: str, value: object) -> None:
+    def _word(self, keyword: str, text: str) -> None:
+        self._words.append(f"{'-' if len(keyword) == 1 else '--'}{keyword.replace('_', '-')}={text}")
+
+    def _assign(self, keyword: str, key: str, value: object) -> None:
         """Adds a flag whose value is KEY=VALUE."""
         if value is None:
             return
-        name = f"argument {key}"
-        if flag not in ("--arg", "--expect") or isinstance(value, str):
-            text = _text(flag, value)
+        name = f"argument {key}" if keyword == "arg" else f"{keyword}[{key}]"
+        if keyword not in ("arg", "expect") or isinstance(value, str):
+            if isinstance(value, np.ndarray) and value.ndim:  # its elements would pass for the name of a file
+                raise Error(f"{name} cannot be an array")
+            text = _text(name, value)
         elif is_array(value):
             array = as_array(name, value)
             dtype, data = packed(array)
-            text = f"@<{flag[2:]} {key}>"
-            if flag == "--arg":
+            text = f"@<{keyword} {key}>"
+            if keyword == "arg":
                 self.arrays.add(len(self._values), name, array)
             blob = self._blob(data)
             self._values.append({"key": text, "array": {"dtype": dtype, "shape": array.shape, "blob": blob}})
         elif isinstance(value, (int, float, complex)):
-            text = _text(flag, value)
-            if flag == "--arg":
+            text = _text(name, value)
+            if keyword == "arg":
                 self._values.append({"key": f"{key}={text}"})
         else:
             raise Error(f"{name} is a {type(value).__name__}: pass a NumPy array, one with __dlpack__, or a number")
-        self._words.append(f"{flag}={key}={text}")
+        self._word(keyword, f"{key}={text}")
 
 
-def _text(flag: str, value: object) -> str:
+def _encoded(text: str, encoding: str) -> bytes:
+    try:
+        return text.encode(encoding, "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise Error(f"the character {text[error.start]!a} cannot be encoded as {encoding}") from error
+
+
+def _text(name: str, value: object) -> str:
+    """Writes a value exactly, whatever a subclass such as an Enum would print."""
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, bool):
@@ -102,7 +121,21 @@ def _text(flag: str, value: object) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, (list, tuple, range)):
-        return ",".join(_text(flag, item) for item in value)
-    if isinstance(value, (str, int, float, complex)):
-        return str(value)
-    raise Error(f"{flag} cannot take a {type(value).__name__}")
+        return ",".join(_text(name, item) for item in value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        try:
+            return int.__repr__(value)
+        except ValueError:  # Python limits the digits that it writes
+            raise Error(f"{name} is an integer of {value.bit_length()} bits, which is too large") from None
+    if isinstance(value, float):
+        return _signed(value).removeprefix("+")
+    if isinstance(value, complex):
+        return f"{_signed(value.real)}{_signed(value.imag)}j".removeprefix("+")
+    raise Error(f"{name} cannot take a {type(value).__name__}")
+
+
+def _signed(number: float) -> str:
+    """Writes a float with its sign, which Python leaves off a NaN."""
+    return ("-" if math.copysign(1, number) < 0 else "+") + repr(math.fabs(number))

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,11 +38,11 @@ class _Worker:
 
     def __init__(self, environment: dict[bytes, bytes]) -> None:
         self.environment = environment
-        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  # it lasts as long as the process
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(None)  # whatever socket.setdefaulttimeout says
-        with theirs:
-            try:
+        try:
+            with ExitStack() as opened:
+                self._log = opened.enter_context(tempfile.TemporaryFile(buffering=0))
+                self._socket, theirs = map(opened.enter_context, socket.socketpair())
+                self._socket.settimeout(None)  # whatever socket.setdefaulttimeout says
                 # In a session of its own, it does not get the Ctrl-C that a user types between calls.
                 self.process = subprocess.Popen(
                     [_PROGRAM, "serve"],
@@ -51,9 +51,10 @@ class _Worker:
                     stderr=self._log,
                     start_new_session=True,
                 )
-            except OSError as error:
-                self._close()
-                raise Error(f"cannot start the vkrun program: {error}") from error
+                theirs.close()
+                opened.pop_all()  # the rest lasts as long as the process
+        except OSError as error:
+            raise Error(f"cannot start the vkrun program: {error}") from error
 
     def call(self, header: dict[str, Any], blobs: list[bytes]) -> Reply:
         logged = os.fstat(self._log.fileno()).st_size

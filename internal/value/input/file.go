@@ -76,7 +76,10 @@ func readArray(ctx context.Context, c Context, path string) (*npy.Array, error) 
 }
 
 func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Context, path string) (*Spec, error) {
-	if c.Dir != "" && !filepath.IsAbs(path) {
+	verb := "save"
+	if c.Array != nil {
+		path, verb = "the array", "pass"
+	} else if c.Dir != "" && !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
 	}
 	file, err := readArray(ctx, c, path)
@@ -101,10 +104,6 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 		} else {
 			t = elem
 		}
-	}
-	verb := "save"
-	if c.Array != nil {
-		verb = "pass"
 	}
 	dtype, inner := npy.DTypeOf(elem)
 	if !npy.Accepts(elem, file.DType) {

@@ -10,7 +10,6 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -105,12 +104,12 @@ func parseItem(elem *value.Type, text string) ([]uint64, error) {
 		word, err := ParseScalar(scalar, text)
 		return []uint64{word}, err
 	}
-	z, err := strconv.ParseComplex(strings.Replace(text, "j", "i", 1), 128)
-	if err != nil {
+	x, y, ok := parseComplex(text)
+	if !ok {
 		return nil, fmt.Errorf("%q is not a complex number such as 1+2i", text)
 	}
-	re, reErr := ParseScalar(scalar, fmt.Sprint(real(z)))
-	im, imErr := ParseScalar(scalar, fmt.Sprint(imag(z)))
+	re, reErr := ParseScalar(scalar, FormatFloat(x))
+	im, imErr := ParseScalar(scalar, FormatFloat(y))
 	return []uint64{re, im}, cmp.Or(reErr, imErr)
 }
 

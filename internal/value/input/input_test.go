@@ -55,6 +55,27 @@ func TestANumberIsRoundedOnceFromAFloat64(t *testing.T) {
 	assert.Equal(t, []uint64{0x15ae43fd}, build(t, "f32", value.F32.Format(0x15ae43fd)).Bits)
 }
 
+func TestANaNKeepsItsSign(t *testing.T) {
+	assert.Equal(t, []uint64{0x7ff8000000000000}, build(t, "f64", "nan").Bits)
+	assert.Equal(t, []uint64{0xffc00000}, build(t, "f32", "-nan").Bits)
+	assert.Equal(t, []uint64{0xfe00}, build(t, "f16", FormatFloat(math.Copysign(math.NaN(), -1))).Bits)
+}
+
+func TestComplexNumbers(t *testing.T) {
+	const one, two, nan, inf, minus = 0x3f800000, 0x40000000, 0x7fc00000, 0x7f800000, 1 << 31
+	for text, want := range map[string][]uint64{
+		"1": {one, 0}, "-2i": {0, minus | two}, "(1+2j)": {one, two}, "10e-1-0.2E+1i": {one, minus | two}, "0x1p+0+0x4p-1i": {one, two},
+		"-nan+nani": {minus | nan, nan}, "inf-infj": {inf, minus | inf},
+		FormatComplex(complex(math.Inf(1), math.Copysign(math.NaN(), -1))): {inf, minus | nan},
+	} {
+		assert.Equal(t, want, build(t, "complex<f32>", text).Bits, text)
+	}
+	for _, text := range []string{"1+2", "1+i", "1+-2i", "1+2+3i", "(1+2i", "1i+2"} {
+		_, err := Parse(typeOf(t, "complex<f32>"), text, Context{})
+		assert.ErrorContains(t, err, "not a complex number", text)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ typ, text, want string }{
 		{"i8", "256", "does not fit"}, {"i8", "-129", "does not fit"}, {"ui8", "-1", "does not fit"}, {"si8", "128", "does not fit"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/vkrun/vkrun/internal/value"
 )
@@ -14,7 +15,7 @@ import (
 func ParseScalar(t *value.Type, text string) (uint64, error) {
 	if t.IsFloat() {
 		// MLIR and NumPy also read a float64, and round that once.
-		x, err := strconv.ParseFloat(text, 64)
+		x, err := parseFloat(text)
 		if errors.Is(err, strconv.ErrSyntax) {
 			return 0, fmt.Errorf("%q is not a number", text)
 		}
@@ -35,6 +36,54 @@ func ParseScalar(t *value.Type, text string) (uint64, error) {
 		}
 	}
 	return parseInteger(t, text)
+}
+
+// parseFloat is strconv.ParseFloat, but a NaN may have a sign, and is the quiet one with no payload, as in C and NumPy.
+func parseFloat(text string) (float64, error) {
+	const quietNaN, sign = 0x7ff8 << 48, 1 << 63
+	switch strings.ToLower(text) {
+	case "nan", "+nan":
+		return math.Float64frombits(quietNaN), nil
+	case "-nan":
+		return math.Float64frombits(sign | quietNaN), nil
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+// FormatFloat writes a number so that ParseScalar reads it back, with the sign of a NaN.
+func FormatFloat(x float64) string {
+	if math.Signbit(x) {
+		return "-" + FormatFloat(math.Abs(x))
+	}
+	return strings.TrimPrefix(fmt.Sprint(x), "+")
+}
+
+// FormatComplex is FormatFloat for a complex number.
+func FormatComplex(z complex128) string {
+	im := FormatFloat(imag(z))
+	if im[0] != '-' {
+		im = "+" + im
+	}
+	return FormatFloat(real(z)) + im + "i"
+}
+
+// parseComplex reads 1, 2i or 1+2i. It may have j for i, and stand in parentheses.
+func parseComplex(text string) (re, im float64, ok bool) {
+	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
+		text = text[1 : len(text)-1]
+	}
+	first, second := text, "0"
+	if end := len(text) - 1; end >= 0 && (text[end] == 'i' || text[end] == 'j') {
+		first, second = "0", text[:end]
+		for i := 1; i < end; i++ {
+			if (text[i] == '+' || text[i] == '-') && !strings.Contains("eEpP", text[i-1:i]) { // and so no exponent's sign
+				first, second = text[:i], text[i:end]
+			}
+		}
+	}
+	re, reErr := parseFloat(first)
+	im, imErr := parseFloat(second)
+	return re, im, reErr == nil && imErr == nil
 }
 
 // holds reports whether x is within the range of a small float, or is a special value that it has.

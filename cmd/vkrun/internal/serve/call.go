@@ -17,6 +17,7 @@ type Call struct {
 	Session *engine.Session
 
 	sources   map[string][]byte
+	supplied  map[string]*args.Supplied
 	positions map[*args.Supplied]int // in the request's Values
 	reply     reply
 }
@@ -37,9 +38,12 @@ func (c *Call) Source(name string) (data []byte, ok bool) {
 	return data, ok
 }
 
-// Explain tells the caller why a run has failed, if it has.
+// Explain puts a run's diagnostics in the caller's words, and tells it why the run has failed, if it has.
 func (c *Call) Explain(r *engine.Report) {
-	if c == nil || r.Succeeded() {
+	if c == nil {
+		return
+	}
+	if c.spellReport(r); r.Succeeded() {
 		return
 	}
 	if c.reply.Retire = c.reply.Retire || r.DeviceFailed; c.reply.Failed == nil {

@@ -77,14 +77,13 @@ func Serve(ctx context.Context, conn io.ReadWriter, run Runner) error {
 }
 
 func answer(ctx context.Context, session *engine.Session, r *request, run Runner) *reply {
-	call := &Call{Session: session, sources: map[string][]byte{}, positions: map[*args.Supplied]int{}}
+	call := &Call{Session: session, sources: map[string][]byte{}, supplied: map[string]*args.Supplied{}, positions: map[*args.Supplied]int{}}
 	for name, blob := range r.Sources {
 		call.sources[name] = r.blobs[blob]
 	}
-	supplied := map[string]*args.Supplied{}
 	for i, v := range r.Values {
 		s := v.supplied(r.blobs)
-		supplied[v.Key], call.positions[s] = s, i
+		call.supplied[v.Key], call.positions[s] = s, i
 	}
 	words := make([]string, len(r.Words))
 	for i, word := range r.Words {
@@ -96,7 +95,7 @@ func answer(ctx context.Context, session *engine.Session, r *request, run Runner
 		reply.ExitCode, reply.Text, reply.Output = d.Kind.ExitCode(), d.Render(), []byte("{}")
 		return reply
 	}
-	outcome := run(context.WithValue(args.WithSupplied(ctx, supplied), callKey{}, call), r.Command, words)
+	outcome := run(context.WithValue(args.WithSupplied(ctx, call.supplied), callKey{}, call), r.Command, words)
 	reply.ExitCode, reply.Output = outcome.ExitCode, outcome.JSON
 	reply.Text += outcome.Stderr
 	reply.Retire = reply.Retire || outcome.ExitCode == diag.Device.ExitCode()
