@@ -8,6 +8,9 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/vkrun/vkrun/internal/diag"
 )
 
@@ -30,10 +33,13 @@ func ReadBaseline[R any](path, what, hint string, limit int64, parse func([]byte
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "cannot read the baseline: %v", err).Hint("%s", hint)
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), limit+1))
 	var r *R
 	if err == nil {
 		r, err = parse(data)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // whose words are of Go's types
+		err = fmt.Errorf("the JSON %s at byte %d is of the wrong kind", wrong.Value, wrong.Offset)
 	}
 	if err != nil {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s is no %s: %v", path, what, err).Hint("%s", hint)

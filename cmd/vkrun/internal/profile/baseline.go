@@ -15,8 +15,12 @@ import (
 const (
 	// maxBaselineBytes bounds a stored report.
 	maxBaselineBytes = 256 << 20
+	// maxCount is past anything that a profile counts.
+	maxCount = 1 << 60
 	// leastData is the share of the baseline's buffers, and of the bytes that it needed, that a kernel has to have to pass.
 	leastData = 0.9
+	// sampleDoubt is the factor by which the costs of two different samples may differ by chance.
+	sampleDoubt = 1.25
 )
 
 // Load reads a report that --out saved.
@@ -43,11 +47,17 @@ func parse(data []byte) (*Report, error) {
 		return nil, errors.New("it lacks a schema, a model or kernels")
 	}
 	for _, k := range stored.Kernels {
-		if k.Instructions == nil || k.SubgroupSize <= 0 || slices.ContainsFunc(k.figures(), func(f figure) bool { return f.value < 0 }) {
+		if k.isDamaged() {
 			return nil, fmt.Errorf("the counts of %q are damaged", k.Name)
 		}
 	}
 	return &Report{Schema: stored.Schema, Model: stored.Model, Kernels: stored.Kernels}, nil
+}
+
+// isDamaged reports whether stored counts are lacking, or could not have been counted.
+func (k *Kernel) isDamaged() bool {
+	return k.Instructions == nil || k.SubgroupSize <= 0 || k.Lanes > 0 && k.issued() == 0 || k.Moved > 0 && k.Buffer.Transactions == 0 ||
+		slices.ContainsFunc(k.figures(), func(f figure) bool { return f.value < 0 || f.value > maxCount })
 }
 
 // Change is a kernel's cost against its baseline's.
@@ -116,6 +126,10 @@ func (r *Report) change(k, old *Kernel, model Model, threshold float64) *Change 
 	// The stored cost is not used, since a later version may have other weights.
 	before := old.cost(model)
 	c := &Change{Verdict: verdict.Same, Ratio: max(k.Cost, 1) / max(before, 1)}
+	limit := before * (1 + threshold)
+	if (k.Sampled || old.Sampled) && (k.Counted != old.Counted || k.Workgroups != old.Workgroups) {
+		limit *= sampleDoubt
+	}
 	was := old.figures()
 	for i, now := range k.figures() {
 		if now.value != was[i].value {
@@ -125,7 +139,7 @@ func (r *Report) change(k, old *Kernel, model Model, threshold float64) *Change 
 	switch {
 	case model != r.Model || old.SubgroupSize != k.SubgroupSize:
 		c.Verdict, c.Reason = verdict.Unsure, fmt.Sprintf("the baseline was counted with --subgroup-size %d --sector-size %d --banks %d", old.SubgroupSize, model.SectorBytes, model.Banks)
-	case k.Cost > before*(1+threshold):
+	case k.Cost > limit:
 		c.Verdict = verdict.Slowdown
 	case float64(k.BufferBytes) < leastData*float64(old.BufferBytes):
 		c.Verdict, c.Reason = verdict.Unsure, fmt.Sprintf("it has %s of buffers, and the baseline had %s", diag.FormatBytes(k.BufferBytes), diag.FormatBytes(old.BufferBytes))
