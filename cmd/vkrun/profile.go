@@ -59,6 +59,7 @@ and 4 if the two cannot be compared.`,
 	for name, usage := range map[string]string{
 		"device":        "ask this device's driver for registers, spills and occupancy",
 		"check":         "with full, run every workgroup of a large launch and not a sample",
+		"check-time":    "the processor time, such as `6s`, past which a launch is sampled (default 6s)",
 		"subgroup-size": "invocations in a subgroup (default 32)",
 		"small":         "like -D, but only with --quick",
 	} {
@@ -185,6 +186,8 @@ func (c *profileCommand) print(counts *profile.Report) {
 	}
 	if c.keepsBaseline(counts) {
 		say("note: %s is kept as it was; to accept these counts, run with --out alone", c.out)
+	} else if c.out != "" && counts.Summary().Sampled {
+		say("note: %s has a sample's counts, so no run can pass it as a --baseline; use a smaller size, or --check full", c.out)
 	}
 }
 

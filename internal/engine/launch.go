@@ -211,10 +211,16 @@ func (r *run) budget() time.Duration {
 	switch {
 	case r.spec.Check.Value != spec.CheckAuto || r.report.Device.Simulated: // which runs every workgroup anyway
 		return 0
-	case r.spec.CheckTime != 0: // the last quarter is for settling
-		return max(r.spec.CheckTime/4*3, 1)
-	case r.loaded.IsShader() && r.report.Device.API == device.OpenCL: // nothing could check the rest
+	case r.spec.CheckTime == 0 && r.loaded.IsShader() && r.report.Device.API == device.OpenCL: // nothing could check the rest
 		return 5 * r.session.SampleBudget
+	}
+	return r.sampleBudget()
+}
+
+// sampleBudget returns the counted processor time past which a launch is sampled.
+func (r *run) sampleBudget() time.Duration {
+	if r.spec.CheckTime != 0 { // the last quarter is for settling
+		return max(r.spec.CheckTime/4*3, 1)
 	}
 	return r.session.SampleBudget
 }

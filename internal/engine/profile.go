@@ -53,7 +53,7 @@ func (r *run) settleProfile(all *spec.Spec) {
 
 // profileLaunch runs a launch's binary on the interpreter, and hands on its counts.
 func (r *run) profileLaunch(ctx context.Context, record *Launch, l *exec.Launch) error {
-	asked, budget := r.request.Profile, r.session.SampleBudget
+	asked, budget := r.request.Profile, r.sampleBudget()
 	if r.profiler.whole {
 		budget = 0
 	}

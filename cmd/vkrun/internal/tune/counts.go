@@ -20,7 +20,7 @@ func (s *search) count(ctx context.Context) {
 	session.SampleBudget = countBudget
 	for _, c := range s.report.timed() {
 		request := engine.Request{Source: s.Source, Spec: c.spec, Small: s.Small || s.report.Device.Software, Inputs: s.Inputs}
-		request.Spec.Check = spec.Some(spec.CheckAuto)
+		request.Spec.Check, request.Spec.CheckTime = spec.Some(spec.CheckAuto), 0
 		if counts, _ := profile.Run(ctx, session, request, profile.DefaultModel, spec.Optional[string]{}); counts != nil {
 			c.Profile = counts.Summary()
 		}
