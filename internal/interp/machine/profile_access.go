@@ -28,7 +28,7 @@ type AccessCount struct {
 	Requests, Transactions, Ideal int64
 	// Serialized counts, for an atomic, the lanes of each request that wait for another at the busiest address.
 	Serialized int64
-	// Reloaded counts the sectors that a load shares with its subgroup's last load from the buffer, where both leave no gap.
+	// Reloaded counts the sectors that a load shares with its subgroup's last load from the buffer.
 	Reloaded int64
 	// Worst is the first of the requests that wasted most.
 	Worst Request
@@ -71,35 +71,37 @@ type tileShape struct{ lines, bytes, stride int64 }
 // requestRoom is a worker's room for one request.
 type requestRoom struct {
 	Request
-	// sectors is from the first that it touches in a buffer to the last.
-	sectors sectorRun
+	// sectors has those that it touches in a buffer, in order.
+	sectors []int64
 	sorted  []int64
 	depths  []int64 // by bank
 }
 
-// sectorRun is the sectors from one up to, but without, another.
-type sectorRun struct{ from, to int64 }
-
 // lastLoad is what a subgroup of a batch has last loaded from a buffer.
 type lastLoad struct {
-	sectorRun
-	batch int64
+	sectors []int64
+	batch   int64
 }
 
 // reloaded returns the Reloaded sectors of the request in the worker's room, which is that of the subgroup at a lane.
-func (w *worker) reloaded(m *memory, first int) int64 {
+func (w *worker) reloaded(m *memory, first int) (shared int64) {
 	p := w.profiler
 	if p.lastLoads[m.id] == nil {
 		p.lastLoads[m.id] = make([]lastLoad, w.width)
 	}
-	last, now := p.lastLoads[m.id][first], p.room.sectors
-	if now.to-now.from > p.room.Transactions {
-		now = sectorRun{}
+	last, now := &p.lastLoads[m.id][first], p.room.sectors
+	for before := last.sectors; last.batch == w.batch && len(before) > 0 && len(now) > 0; {
+		switch {
+		case before[0] < now[0]:
+			before = before[1:]
+		case before[0] > now[0]:
+			now = now[1:]
+		default:
+			before, now, shared = before[1:], now[1:], shared+1
+		}
 	}
-	if p.lastLoads[m.id][first] = (lastLoad{now, w.batch}); last.batch != w.batch {
-		return 0
-	}
-	return max(min(now.to, last.to)-max(now.from, last.from), 0)
+	last.sectors, last.batch = append(last.sectors[:0], p.room.sectors...), w.batch
+	return shared
 }
 
 // widthOf returns how many of the bytes that are left one instruction moves.
@@ -212,14 +214,16 @@ func (q *requestRoom) inOrder(addresses []int64) []int64 {
 // countSectors counts the sectors that the lanes touch, and those that their distinct bytes would fill.
 func (q *requestRoom) countSectors(sectorBytes int) {
 	shift, width := sizeShift(int64(sectorBytes))&63, int64(q.Width)
-	var sectors, bytes, nextByte, nextSector int64
-	addresses := q.inOrder(q.Addresses)
-	for _, at := range addresses {
-		end, endSector := at+width, (at+width-1)>>shift+1
-		bytes, sectors = bytes+end-max(at, nextByte), sectors+endSector-max(at>>shift, nextSector)
-		nextByte, nextSector = end, endSector
+	var bytes, nextByte, nextSector int64
+	sectors := q.sectors[:0]
+	for _, at := range q.inOrder(q.Addresses) {
+		end := at + width
+		for nextSector = max(at>>shift, nextSector); nextSector<<shift < end; nextSector++ {
+			sectors = append(sectors, nextSector)
+		}
+		bytes, nextByte = bytes+end-max(at, nextByte), end
 	}
-	q.Transactions, q.Ideal, q.sectors = sectors, (bytes-1)>>shift+1, sectorRun{addresses[0] >> shift, nextSector}
+	q.Transactions, q.Ideal, q.sectors = int64(len(sectors)), (bytes-1)>>shift+1, sectors
 }
 
 // countPasses counts the passes over the banks. The lanes go in phases of as many as could fill the banks: half

@@ -15,6 +15,8 @@ const (
 	leastPart = 0.01
 	// narrowBytes is the width below which the lanes of a request fill less than a line of the cache.
 	narrowBytes = 4
+	// widestVector is the most bytes that a lane moves in one request.
+	widestVector = 16
 	// largestStruct is the stride in bytes up to which lanes are likelier to take a field of a structure than a column of a matrix.
 	largestStruct = 64
 )
@@ -45,13 +47,18 @@ func (r *Report) advise() {
 		})
 	}
 	for _, k := range r.Kernels {
+		cure := fmt.Sprintf("make the block a multiple of %d", k.SubgroupSize)
+		if k.isMLIR {
+			cure += ", which -O2 does where it can"
+		}
 		all = append(all, &Advice{
 			Place: k.place(k.pos), Kind: "partial-subgroup", Share: k.unfilled,
 			Cause:    fmt.Sprintf("a workgroup of %d does not fill its subgroups of %d", k.Block.Count(), k.SubgroupSize),
-			Cure:     fmt.Sprintf("make the block a multiple of %d, which -O2 does where it can", k.SubgroupSize),
+			Cure:     cure,
 			Evidence: percent(k.Active) + " of the lanes are at work",
 		})
 	}
+	all = withoutRepeats(all)
 	type group struct{ kernel, kind, memory string }
 	wasted, total := map[group]float64{}, r.total().Cost
 	for _, a := range all {
@@ -63,6 +70,20 @@ func (r *Report) advise() {
 		return sum < leastWaste || a.Share < leastPart*sum
 	})
 	slices.SortStableFunc(r.Advice, func(a, b *Advice) int { return cmp.Compare(b.Share, a.Share) })
+}
+
+// withoutRepeats joins advice that reads the same, as that for the fields of a structure does.
+func withoutRepeats(all []*Advice) (list []*Advice) {
+	seen := map[Advice]*Advice{}
+	for _, a := range all {
+		words := *a
+		if words.Share = 0; seen[words] != nil {
+			seen[words].Share += a.Share
+		} else {
+			seen[words], list = a, append(list, a)
+		}
+	}
+	return list
 }
 
 // isNearlyCoalescedLoad reports whether an access loads at most every other element of a buffer in vain, at any alignment.
@@ -81,17 +102,24 @@ func (m Model) adviseOn(a *Access, excess int64) (list []*Advice) {
 	case waste == 0:
 	case a.Space == workgroup:
 		cure := "pad its rows by one element"
-		if width > machine.BankBytes {
-			cure = fmt.Sprintf("pad its rows by %d bytes", width)
-		}
-		if regular && stride > width && stride <= 4*max(width, machine.BankBytes) {
+		switch word := max(width, machine.BankBytes); {
+		case regular && stride > width && stride <= 4*word:
 			cure = "have neighbouring lanes take neighbouring elements"
+		case !regular && isScattered(a.worst):
+			cure = "order the data or the work so that a subgroup's elements lie in different banks"
+		case width != machine.BankBytes:
+			cure = fmt.Sprintf("pad its rows by %d bytes", word)
 		}
 		add("bank-conflict", waste, a.perRequest(), number(ratio(a.Transactions, a.Ideal))+"-way bank conflict", cure)
+	case (a.worst.Transactions-1)*int64(m.SectorBytes) < int64(len(a.worst.Lanes))*width:
+		// Its lanes share elements, and take no more sectors than if each had the next one.
 	case m.sectorsIfAligned(a.worst) == a.worst.Ideal:
 		add("misaligned", waste, a.perRequest(), fmt.Sprintf("misaligned %s, which starts %d bytes into a sector", a.Kind, slices.Min(a.worst.Addresses)%int64(m.SectorBytes)),
 			fmt.Sprintf("start each subgroup's part, and each row, at a multiple of %d bytes", m.SectorBytes))
 	case keepsPlaces(a.worst):
+	case regular && stride == a.vectorBytes && width < stride && stride <= widestVector && stride&(stride-1) == 0:
+		add("uncoalesced", waste, a.perRequest(), fmt.Sprintf("uncoalesced %s, whose vector moves %s at a time", a.Kind, plural(width, "byte")),
+			fmt.Sprintf("make rows and offsets multiples of %d bytes, and use no mask; else give each lane one element", stride))
 	case regular && max(stride, -stride) > width:
 		cure := "have neighbouring lanes take neighbouring elements, or go through workgroup memory"
 		if max(stride, -stride) <= largestStruct {
@@ -108,7 +136,7 @@ func (m Model) adviseOn(a *Access, excess int64) (list []*Advice) {
 	}
 	if a.Space == buffer && a.Kind != "atomic" && a.Width < narrowBytes && regular && stride == width {
 		// A wider access would save the instruction as well as its request.
-		add("narrow", (1+bufferRequestCost)*float64(a.Requests)*(1-float64(a.Width)/16), plural(int64(a.Width), "byte")+" a lane",
+		add("narrow", (1+bufferRequestCost)*float64(a.Requests)*(1-float64(a.Width)/widestVector), plural(int64(a.Width), "byte")+" a lane",
 			"narrow "+a.Kind, "have each lane move a vector of up to 16 bytes")
 	}
 	return list
@@ -129,6 +157,17 @@ func (m Model) sectorsIfAligned(q machine.Request) int64 {
 func keepsPlaces(q machine.Request) bool {
 	for i, lane := range q.Lanes {
 		if q.Addresses[i]-q.Addresses[0] != int64((lane-q.Lanes[0])*q.Width) {
+			return false
+		}
+	}
+	return true
+}
+
+// isScattered reports whether a request has no rows: no distance between its neighbouring elements makes up half of them.
+func isScattered(q machine.Request) bool {
+	addresses, seen := slices.Compact(slices.Sorted(slices.Values(q.Addresses))), map[int64]int{}
+	for i, at := range addresses[1:] {
+		if seen[at-addresses[i]]++; 2*seen[at-addresses[i]] >= len(addresses)-1 {
 			return false
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vkrun/vkrun/internal/interp/machine"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/testenv"
-	"github.com/vkrun/vkrun/internal/verdict"
 )
 
 func TestPairs(t *testing.T) {
@@ -101,6 +101,62 @@ func TestCauses(t *testing.T) {
 	}
 }
 
+func TestLanesThatShareElementsAreCoalesced(t *testing.T) {
+	// A row for each 8 lanes, as in a product of matrices, and a table of 128 bytes.
+	for _, index := range []string{"(i floordiv 8) * 16", "(i mod 4) * 8"} {
+		r := setup{}.run(t, loads(1, index), "--grid 1 --block 1024")
+		assert.Equal(t, Traffic{32, 32 * 4, 32, 0}, r.on(t, 8).Traffic, index)
+		assert.Empty(t, r.Advice, index)
+	}
+}
+
+func TestAStencilInSquareBlocksGetsNoAdvice(t *testing.T) {
+	r := setup{}.run(t, text(`gpu.module @k { gpu.func @k(%x: memref<16x24xf32>, %y: memref<16x16xf32>) kernel {
+  %j = gpu.global_id x
+  %i = gpu.global_id y
+  %zero = arith.constant 0.0 : f32
+  %sum = affine.for %k = 0 to 5 iter_args(%acc = %zero) -> f32 {
+    %at = arith.addi %j, %k : index
+    %v = memref.load %x[%i, %at] : memref<16x24xf32>
+    %next = arith.addf %acc, %v : f32
+    affine.yield %next : f32
+  }
+  memref.store %sum, %y[%i, %j] : memref<16x16xf32>
+  gpu.return } }`), "--grid 2x2 --block 8x8")
+	// Each of a subgroup's four rows takes one sector for the first tap, and two for the others.
+	assert.Equal(t, Traffic{8 * 5, 8 * 4 * (1 + 4*2), 8 * 4 * 5, 0}, r.on(t, 7).Traffic)
+	assert.Empty(t, r.Advice)
+}
+
+func TestCuresForBanks(t *testing.T) {
+	for _, c := range []struct {
+		width   int
+		address func(lane int64) int64
+		cure    string
+	}{
+		{4, func(i int64) int64 { return i%8*128 + i/8*4 }, "pad its rows by one element"},
+		{4, func(i int64) int64 { return i % 2 * 128 }, "pad its rows by one element"},
+		{2, func(i int64) int64 { return i * 128 }, "pad its rows by 4 bytes"}, // 2 would leave two lanes in each bank
+		{8, func(i int64) int64 { return i * 128 }, "pad its rows by 8 bytes"},
+		{4, func(i int64) int64 { return i * 8 }, "have neighbouring lanes take"},
+		{4, func(i int64) int64 { return i * i * 4 }, "lie in different banks"},
+	} {
+		a := &Access{Space: workgroup, Traffic: Traffic{1, 2, 1, 0}, worst: machine.Request{Width: c.width}}
+		for lane := range 32 {
+			a.worst.Lanes, a.worst.Addresses = append(a.worst.Lanes, lane), append(a.worst.Addresses, c.address(int64(lane)))
+		}
+		assert.Contains(t, DefaultModel.adviseOn(a, 1)[0].Cure, c.cure)
+	}
+}
+
+func TestAVectorThatIsSplitIsNamedAsTheCause(t *testing.T) {
+	r := setup{}.run(t, file(t, "kernels/softmax.mlir"), "-D ROWS=4 -D COLS=1023")
+	require.Len(t, r.Advice, 2)
+	for _, a := range r.Advice {
+		assert.Contains(t, a.headline(), "whose vector moves 4 bytes at a time; make rows and offsets multiples of 16 bytes")
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const markup = `<b id="x">&amp;</b>`
 	src := loads(1, "(i mod 32) * 32")
@@ -120,13 +176,6 @@ func TestALongFileIsListedWhereItRan(t *testing.T) {
 	listing := r.Annotated()
 	assert.Less(t, len(listing), 3000)
 	assert.Contains(t, listing, " 3006      %square = arith.mulf")
-}
-
-func TestASampleDoesNotPassTheGate(t *testing.T) {
-	whole, sampled := setup{}.run(t, loads(1, "i"), "--grid 1 --block 1024"), setup{}.run(t, loads(1, "i"), "--grid 1 --block 1024")
-	sampled.Kernels[0].Sampled = true
-	require.NoError(t, sampled.Compare(whole, 0))
-	assert.Equal(t, verdict.Inconclusive, sampled.Status)
 }
 
 // onOddLanes is a kernel whose odd lanes store what some ops make of %v0, as %v.

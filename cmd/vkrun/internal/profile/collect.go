@@ -13,6 +13,7 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/interp/machine"
+	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/spec"
 )
 
@@ -21,7 +22,7 @@ import (
 func Run(ctx context.Context, session *engine.Session, request engine.Request, model Model, device spec.Optional[string]) (*Report, *engine.Report) {
 	c := &collector{
 		Report:   &Report{Schema: Schema, Source: request.Source.Name, Model: model, Kernels: []*Kernel{}},
-		accesses: map[accessKey]*Access{}, branches: map[Place]*Branch{}, lines: map[Place]*Line{},
+		accesses: map[accessKey]*Access{}, branches: map[origin]*Branch{}, lines: map[Place]*Line{},
 	}
 	request.FullSize, request.Stdout = !request.Small, io.Discard
 	request.Profile = &engine.Profiling{MemoryModel: machine.MemoryModel(model), Driver: device, Counted: c.add}
@@ -41,12 +42,27 @@ func Run(ctx context.Context, session *engine.Session, request engine.Request, m
 type collector struct {
 	*Report
 	accesses map[accessKey]*Access
-	branches map[Place]*Branch
+	branches map[origin]*Branch
 	lines    map[Place]*Line
 }
 
-type accessKey struct {
+// origin tells one access or branch of the source from the others.
+type origin struct {
 	Place
+	order int
+}
+
+// origin joins the instructions that an op of MLIR became. Those of a shader stay apart: it is
+// not unrolled, and GLSL's have no columns, so that all of a line have one place.
+func (k *Kernel) origin(site *machine.Site) origin {
+	if k.isMLIR {
+		return origin{Place: k.place(site.Pos)}
+	}
+	return origin{k.place(site.Pos), site.Order}
+}
+
+type accessKey struct {
+	origin
 	kind, space, memory string
 }
 
@@ -69,6 +85,9 @@ func (c *collector) kernel(l engine.Profiled) *Kernel {
 			Name: l.Kernel.QualifiedName, Block: spec.DimsOf(p.Block), SubgroupSize: p.SubgroupSize, pos: l.Kernel.Pos, isMLIR: l.Kernel.Op() != nil,
 			Device: l.Device.Name, Code: bench.DescribeCode(l.Statistics),
 		})
+		if k := c.Kernels[i]; k.isMLIR {
+			k.vectors = k.vectorsOf(l.Kernel.Op())
+		}
 	}
 	k := c.Kernels[i]
 	k.Launches, k.Workgroups, k.Counted = k.Launches+1, k.Workgroups+p.Workgroups, k.Counted+p.Counted
@@ -108,8 +127,8 @@ func (c *collector) add(l engine.Profiled) {
 	}
 	k.unfilled += float64(float64(issued) * (1 - ratio(invocations, subgroups*size)))
 	for _, count := range p.Branches {
-		at := k.place(count.Pos)
-		b := cmp.Or(c.branches[at], &Branch{Place: at})
+		at := k.origin(count.Site)
+		b := cmp.Or(c.branches[at], &Branch{Place: at.Place, order: at.order})
 		c.branches[at], b.Executed, b.Divergent = b, b.Executed+count.Executed, b.Divergent+count.Divergent
 		if b.idle += ratio(count.Idle+(slowInstructionCost-1)*count.IdleSlow, size); count.Executed == 0 {
 			continue
@@ -122,13 +141,15 @@ func (c *collector) add(l engine.Profiled) {
 
 func (c *collector) addAccess(k *Kernel, count machine.AccessCount) {
 	traffic := Traffic{count.Requests, count.Transactions, count.Ideal, count.Serialized}
-	key, counts := accessKey{k.place(count.Pos), count.Kind, buffer, count.Memory}, &Counts{Buffer: traffic}
+	key, counts := accessKey{k.origin(count.Site), count.Kind, buffer, count.Memory}, &Counts{Buffer: traffic}
 	if count.Workgroup {
 		key.space, counts = workgroup, &Counts{Workgroup: traffic}
 	}
-	a := cmp.Or(c.accesses[key], &Access{Place: key.Place, Kind: key.kind, Space: key.space, Memory: key.memory})
-	if c.accesses[key] == nil && count.Workgroup && k.isMLIR {
-		a.Memory = asWritten(a.Memory, k.pos.File.Text)
+	a := cmp.Or(c.accesses[key], &Access{Place: key.Place, Kind: key.kind, Space: key.space, Memory: key.memory, order: key.order})
+	if c.accesses[key] == nil && k.isMLIR {
+		if a.vectorBytes = k.vectors[key.Place]; count.Workgroup {
+			a.Memory = asWritten(a.Memory, k.pos.File.Text)
+		}
 	}
 	if c.accesses[key] = a; count.Requests == 0 {
 		return
@@ -143,6 +164,26 @@ func (c *collector) addAccess(k *Kernel, count machine.AccessCount) {
 	for _, sum := range c.countsAt(k, count.Pos) {
 		sum.add(counts)
 	}
+}
+
+// vectorsOf returns, for each load or store of a vector in a kernel, the bytes in a row of that vector.
+func (k *Kernel) vectorsOf(kernel *mlir.Op) map[Place]int64 {
+	bytes := map[Place]int64{}
+	for op := range kernel.Walk() {
+		var vector *mlir.Type
+		switch {
+		case slices.Contains([]mlir.Code{mlir.VectorLoad, mlir.VectorMaskedLoad, mlir.VectorTransferRead, mlir.AffineVectorLoad}, op.Code):
+			vector = op.Result().Type
+		case slices.Contains([]mlir.Code{mlir.VectorStore, mlir.VectorTransferWrite, mlir.AffineVectorStore}, op.Code):
+			vector = op.Operands[0].Type
+		case op.Code == mlir.VectorMaskedStore:
+			vector = op.Operands[len(op.Operands)-1].Type
+		}
+		if vector != nil && vector.Rank() > 0 {
+			bytes[k.place(op.Pos)] = vector.Shape[vector.Rank()-1] * int64(vector.Scalar().Bits) / 8
+		}
+	}
+	return bytes
 }
 
 // asWritten gives the name of workgroup memory back the sign that it has in MLIR, and lacks in the binary.
@@ -216,9 +257,9 @@ func inOrder[K comparable, V any](m map[K]V, compare func(a, b V) int) []V {
 // finish puts the report in the order of the source, and draws its conclusions.
 func (c *collector) finish() {
 	c.Lines = inOrder(c.lines, func(a, b *Line) int { return a.compare(b.Place) })
-	c.Branches = inOrder(c.branches, func(a, b *Branch) int { return a.compare(b.Place) })
+	c.Branches = inOrder(c.branches, func(a, b *Branch) int { return cmp.Or(a.compare(b.Place), a.order-b.order) })
 	c.Accesses = inOrder(c.accesses, func(a, b *Access) int {
-		return cmp.Or(a.compare(b.Place), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Space, b.Space), cmp.Compare(a.Memory, b.Memory))
+		return cmp.Or(a.compare(b.Place), a.order-b.order, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Space, b.Space), cmp.Compare(a.Memory, b.Memory))
 	})
 	for _, l := range c.Lines {
 		l.derive(c.Model)

@@ -101,6 +101,7 @@ type Kernel struct {
 
 	pos       diag.Pos
 	isMLIR    bool
+	vectors   map[Place]int64
 	subgroups int64
 	// unfilled is the cost that is wasted because a workgroup is no multiple of a subgroup.
 	unfilled float64
@@ -131,6 +132,9 @@ type Access struct {
 	Width int `json:"width"`
 	Traffic
 
+	order int
+	// vectorBytes is a row of the vector that an op of MLIR moves, or 0.
+	vectorBytes int64
 	// widest is the requests of that instruction.
 	widest   int64
 	reloaded int64
@@ -143,6 +147,7 @@ type Branch struct {
 	Executed  int64 `json:"executed"`
 	Divergent int64 `json:"divergent"`
 
+	order int
 	// idle is the cost of the instructions that the lanes which sat out could have filled.
 	idle float64
 }
