@@ -258,8 +258,10 @@ func (r *reader) entryPoint(name string, function uint32, openCL bool) (EntryPoi
 func (r *reader) findVariables(function uint32, depth int, finished, variables map[uint32]bool) error {
 	if done, met := finished[function]; done {
 		return nil
-	} else if met || depth > maxDepth {
-		return fmt.Errorf("function %d calls itself, or calls nest deeper than %d", function, maxDepth)
+	} else if met {
+		return fmt.Errorf("the function %s calls itself, which SPIR-V does not allow: write it as a loop", cmp.Or(r.Name(function), fmt.Sprint("%", function)))
+	} else if depth > maxDepth {
+		return fmt.Errorf("calls nest deeper than %d", maxDepth)
 	}
 	finished[function] = false
 	for _, inst := range r.bodies[function] {

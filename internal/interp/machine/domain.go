@@ -35,7 +35,7 @@ func (b *Builder) Within(d Domain, typ *value.Type, result Reg, operands ...Reg)
 			u, v := f.decode(p.bits[l]), f.decode(q.bits[l])
 			switch t := r.get(l).taint; {
 			case !d.Excludes(u, v) || t.undefined():
-			case t == 0 && d.excludesAll(approx{u, ep[l]}, approx{v, eq[l]}):
+			case t == 0 && d.excludesAll(f, approx{u, ep[l]}, approx{v, eq[l]}):
 				r.raise(l, outside)
 			default: // a device may have other operands
 				r.raise(l, unbounded)
@@ -45,14 +45,20 @@ func (b *Builder) Within(d Domain, typ *value.Type, result Reg, operands ...Reg)
 	return result
 }
 
-func (d Domain) excludesAll(x, y approx) bool {
+func (d Domain) excludesAll(f *format, x, y approx) bool {
 	if !finite(x.e + y.e) {
 		return false
 	}
-	// An error so small is only the sign of a zero.
-	least := func(e float64) float64 { return math.Max(e-single.tiny, 0) }
-	for _, dx := range [2]float64{-least(x.e), least(x.e)} {
-		for _, dy := range [2]float64{-least(y.e), least(y.e)} {
+	// The open sign of a zero counts as an error, which grows to this in a sum of products of zeros.
+	ofZeros := 16 * f.minNormal
+	reach := func(x approx) float64 {
+		if x.v == 0 && x.e <= ofZeros {
+			return 0
+		}
+		return math.Max(x.e-single.tiny, 0)
+	}
+	for _, dx := range [2]float64{-reach(x), reach(x)} {
+		for _, dy := range [2]float64{-reach(y), reach(y)} {
 			if !d.Excludes(x.v+dx, y.v+dy) {
 				return false
 			}

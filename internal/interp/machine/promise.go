@@ -37,6 +37,34 @@ func (b *Builder) Promise(ids []Reg, holds func(n []int64) bool, message func(n 
 	})
 }
 
+// PromiseUniform emits the check that some integers are the same for the active lanes of each subgroup.
+// The message follows the site's name in the finding.
+func (b *Builder) PromiseUniform(ids []Reg, message string) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id Reg) bool { return b.uniform[id] })
+	if len(ids) == 0 {
+		return
+	}
+	b.cooperate()
+	site := b.site
+	b.emit(2*len(ids), func(w *worker, ls lanes) {
+		w.subgroups(ls, func(members lanes, _, _ int) {
+			for _, id := range ids {
+				r, first := w.reg(id), -1
+				for _, l := range members {
+					switch {
+					case w.stopped[l] || r.get(l).taint.undefined():
+					case first < 0:
+						first = int(l)
+					case r.bits[l] != r.bits[first]:
+						w.fault(diag.UndefinedBehavior, site, l, "%s", message)
+						return
+					}
+				}
+			}
+		})
+	})
+}
+
 // Unreachable emits the promise that no invocation comes here. One that does has no more effects.
 func (b *Builder) Unreachable() { b.unreachable(b.site) }
 

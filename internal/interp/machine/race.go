@@ -190,7 +190,8 @@ func (w *worker) race(t cellAccess, v pastAccess) {
 	}
 	// Kernels race on purpose in buffers, to skip work that is done already or where any winner will do.
 	if t.memory.class == deviceMemory && !matrix {
-		d = d.Hint("if the kernel is right whichever comes first, pass %s", diag.Flag("--allow", "data-race="+strings.TrimLeft(t.memory.name, "%@")))
+		arg := t.memory.name[strings.LastIndexByte(t.memory.name, ' ')+1:] // one with no name is "binding 2"
+		d = d.Hint("if the kernel is right whichever comes first, pass %s", diag.Flag("--allow", "data-race="+strings.TrimLeft(arg, "%@")))
 	}
 	w.report(key, d)
 }

@@ -87,6 +87,9 @@ func (t *translator) address(p *pointer, offset int64, scalar *value.Type, count
 	if p.builtin != nil || p.descriptors != nil {
 		t.malformed("%s cannot be accessed so", p.name)
 	}
+	if p.uniform != nil && !slices.ContainsFunc(t.inst.IDs(), t.isNonUniform) {
+		t.PromiseUniform(p.uniform, "reaches different buffers of "+p.name+" within a subgroup, which needs nonuniformEXT or NonUniformResourceIndex around the index")
+	}
 	zero, size := t.Constant(0), int64(scalar.Size())
 	at := machine.Address{Name: cmp.Or(p.name, "memory"), Elem: scalar, Scalars: int64(count), Ref: machine.Ref{Mem: p.mem, Base: p.base, Offset: zero}}
 	if p.inStruct {

@@ -1,6 +1,7 @@
 package spvfront
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -96,7 +97,7 @@ func init() {
 		spv.GLSLStep:       onFloats(2, floats.step),
 		spv.GLSLSmoothStep: onFloats(3, floats.smoothStep),
 		spv.GLSLFma:        floatOp(3, machine.FMA),
-		spv.GLSLLdexp:      onFloats(2, floats.ldexp),
+		spv.GLSLLdexp:      onFloats(2, floats.ldexpInRange),
 
 		spv.GLSLModf: throughPointer(splitWhole), spv.GLSLModfStruct: asStruct(splitWhole),
 		spv.GLSLFrexp: throughPointer(splitFinite), spv.GLSLFrexpStruct: asStruct(splitFinite),
@@ -164,6 +165,15 @@ func (f floats) smoothStep(x []reg) reg {
 func (f floats) ldexp(x []reg) reg {
 	const beyondAny = 1 << 12
 	return f.flushed(f.of, f.FloatAndInt(0, f.of, func(x float64, n int64) float64 { return math.Ldexp(x, int(max(min(n, beyondAny), -beyondAny))) }, x[0], x[1]))
+}
+
+// ldexpInRange is Vulkan's, which may multiply by a power of two that is a float itself.
+func (f floats) ldexpInRange(x []reg) reg {
+	greatest := map[int]float64{16: 16, 32: 128, 64: 1024}[f.of.Bits]
+	tooLarge := machine.Domain{Why: fmt.Sprint("is given an exponent above ", greatest), Excludes: func(n, _ float64) bool { return n > greatest }}
+	exponent, result := f.IntToFloat(x[1], f.bitsOf(f.argType(1)), true, value.F64), f.ldexp(x)
+	mayFlush := f.CompareFloats(machine.Less, machine.FastMath{}, value.F64, exponent, f.Number(value.F64, 2-greatest))
+	return f.Within(tooLarge, value.F64, f.choose(mayFlush, f.Either(f.of, result, f.number(0)), result), exponent)
 }
 
 // A splitter returns the two results of a function of one float. The second has the type that is given.

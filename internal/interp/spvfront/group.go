@@ -80,10 +80,14 @@ func init() {
 		if len(t.args) > 3 {
 			mask = int64(t.clusterAt(3) - 1)
 		}
+		t.PromiseUniform(t.arg(2), "is given different distances within a subgroup")
 		t.shuffle(func(own, x int64) int64 { return (own+x)&mask + own&^mask })
 	}, spv.OpGroupNonUniformRotateKHR)
 
-	define(func(t *translator) { t.result(t.ballotBit(t.LaneID())) }, spv.OpGroupNonUniformInverseBallot)
+	define(func(t *translator) {
+		t.PromiseUniform(t.arg(1), "is given different ballots within a subgroup")
+		t.result(t.ballotBit(t.LaneID()))
+	}, spv.OpGroupNonUniformInverseBallot)
 	define(func(t *translator) { t.result(t.ballotBit(t.scalar(2))) }, spv.OpGroupNonUniformBallotBitExtract)
 	define(evalBallotCount, spv.OpGroupNonUniformBallotBitCount)
 	define(evalBallotFind, spv.OpGroupNonUniformBallotFindLSB, spv.OpGroupNonUniformBallotFindMSB)

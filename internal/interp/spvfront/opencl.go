@@ -72,8 +72,8 @@ func init() {
 		spv.CLSClamp: clampInts(true), spv.CLUClamp: clampInts(false),
 		spv.CLSMulHi: intOp(machine.MulHighS), spv.CLUMulHi: intOp(machine.MulHighU),
 		spv.CLSMadHi: multiplyAdd(machine.MulHighS), spv.CLUMadHi: multiplyAdd(machine.MulHighU),
-		spv.CLSMul24: intOp(machine.MulI), spv.CLUMul24: intOp(machine.MulI),
-		spv.CLSMad24: multiplyAdd(machine.MulI), spv.CLUMad24: multiplyAdd(machine.MulI),
+		spv.CLSMul24: multiply24(2, true), spv.CLUMul24: multiply24(2, false),
+		spv.CLSMad24: multiply24(3, true), spv.CLUMad24: multiply24(3, false),
 		spv.CLSUpsample: upsample, spv.CLUUpsample: upsample,
 		spv.CLRotate: intFunction(2, func(n uint, x []int64) int64 {
 			by := uint(x[1]) % n
@@ -86,6 +86,18 @@ func init() {
 		spv.CLVloadn: vectorLoad(false), spv.CLVloadHalf: vectorLoad(false), spv.CLVloadHalfn: vectorLoad(false), spv.CLVloadaHalfn: vectorLoad(true),
 		spv.CLVstoren: vectorStore(false), spv.CLVstoreHalf: vectorStore(false), spv.CLVstoreHalfR: vectorStore(false),
 		spv.CLVstoreHalfn: vectorStore(false), spv.CLVstoreHalfnR: vectorStore(false), spv.CLVstoreaHalfn: vectorStore(true), spv.CLVstoreaHalfnR: vectorStore(true),
+	})
+}
+
+// multiply24 returns the evaluator of mul24 or mad24. Of factors past 24 bits, a device may take all or only the low ones.
+func multiply24(operands int, signed bool) evaluator {
+	return onInts(operands, func(t *translator, n uint, x []reg) reg {
+		low := mapRegs(x[:2], func(x reg) reg { return t.Resize(t.Resize(x, n, 24, signed, 0), 24, n, signed, 0) })
+		result := t.Either(nil, t.Int(machine.MulI, n, x[0], x[1]), t.Int(machine.MulI, n, low[0], low[1]))
+		if operands == 3 {
+			result = t.Int(machine.AddI, n, result, x[2])
+		}
+		return result
 	})
 }
 
@@ -130,9 +142,18 @@ func shuffleByMask(vectors int) evaluator {
 	}
 }
 
+// elementAt returns the type that an operand points to. Where an array has decayed, clang leaves the type of the array.
+func (t *translator) elementAt(operand int) *typ {
+	y := t.pointeeOf(t.argType(operand))
+	for y.op == spv.OpTypeArray {
+		y = y.elem
+	}
+	return y
+}
+
 // vectorAt returns the address of the n scalars that the operands from a position on name: an offset, in such vectors, and a pointer.
 func (t *translator) vectorAt(first, n int, aligned bool) machine.Address {
-	scalar, step := t.scalarIn(t.pointeeOf(t.argType(first+1))), int64(n)
+	scalar, step := t.scalarIn(t.elementAt(first+1)), int64(n)
 	if aligned && n == 3 {
 		step = 4
 	}

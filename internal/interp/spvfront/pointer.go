@@ -41,6 +41,8 @@ type pointer struct {
 
 	// descriptors, unless nil, are the elements of the array that it points to.
 	descriptors []*pointer
+	// uniform has the index that chose its descriptor, unless a NonUniform decoration lets that differ within a subgroup.
+	uniform []reg
 	// builtin, unless nil, is the variable that it points to. Only dims then applies.
 	builtin *spv.Instruction
 }
@@ -80,7 +82,7 @@ func (p place) enter(y *typ, index int64) place {
 }
 
 func (p *pointer) operand() operand {
-	regs := append([]reg{p.mem, p.base}, p.end...)
+	regs := slices.Concat([]reg{p.mem, p.base}, p.end, p.uniform)
 	for _, d := range p.dims {
 		regs = append(regs, d.index, d.count)
 	}
@@ -221,7 +223,18 @@ func evalChain(t *translator) {
 		}
 	}
 	t.pointeeOf(t.resultType())
+	// Vulkan wants the decoration on the pointer that is accessed. Older compilers put it on the way there.
+	if p.uniform != nil && slices.ContainsFunc(append(t.inst.IDs(), t.inst.Result), t.isNonUniform) {
+		p = p.nonUniform()
+	}
 	t.bound = p.operand()
+}
+
+func (t *translator) isNonUniform(id uint32) bool { return t.has(id, spv.DecorationNonUniform) }
+
+func (p pointer) nonUniform() *pointer {
+	p.uniform = nil
+	return &p
 }
 
 func (t *translator) member(from *pointer, y *typ, index int64) *pointer {
@@ -264,7 +277,7 @@ func (t *translator) descriptor(array *pointer, index reg) *pointer {
 		return t.Lookup(mapN(len(array.descriptors), func(i int) reg { return of(array.descriptors[i]) }), index, "indexes past the end of an array of descriptors")
 	}
 	return &pointer{
-		name: array.name, incoherent: array.incoherent,
+		name: array.name, incoherent: array.incoherent, uniform: []reg{index},
 		mem: pick(func(p *pointer) reg { return p.mem }), base: pick(func(p *pointer) reg { return p.base }), end: []reg{pick(func(p *pointer) reg { return p.end[0] })},
 	}
 }

@@ -103,7 +103,7 @@ func TestPlantedFaultsAreNamedAndSoundTwinsPass(t *testing.T) {
 		})
 	}
 	if !t.Failed() && kinds["assertion.hip"] && kinds["data-race.comp"] {
-		assert.Len(t, kinds, 11, "every kind in HIP, and all but assertions in GLSL")
+		assert.Len(t, kinds, 12, "every kind in HIP, all but assertions in GLSL, and races in OpenCL C")
 	}
 }
 
@@ -126,6 +126,14 @@ func TestWarnings(t *testing.T) {
 		assert.Equal(t, c.kind, d[0].Kind, c.body)
 		assert.Equal(t, 5, d[0].Pos.Line(), c.body)
 	}
+}
+
+// OpenCL leaves it to the device whether factors past 24 bits are cut.
+func TestMul24OfWideFactorsIsNotJudged(t *testing.T) {
+	src := load.Source{Name: "kernel.cl", Language: load.OpenCLC, Text: "kernel void k(global int *y) { y[0] = mul24(y[0], 3), y[1] = mul24(y[1], 3); }"}
+	r := run(t, engine.NewSession(), src, "--grid 1 --block 1 --device cpu --arg y=2:[-8388608,16777217]")
+	require.Equal(t, verdict.Pass, r.Status, problems(r))
+	assert.InDelta(t, 0.5, r.Judged(), 0)
 }
 
 // NVIDIA's driver computes (A·B)·v as A·(B·v), in which 1e20·1e25 overflows.

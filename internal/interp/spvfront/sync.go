@@ -205,14 +205,17 @@ func evalControlBarrier(t *translator) {
 
 // evalAsyncCopy shares the elements out among the workgroup. To wait for its event is a barrier.
 func evalAsyncCopy(t *translator) {
-	to, from, y := t.pointerOf(t.args[1]), t.pointerOf(t.args[2]), t.pointeeOf(t.argType(1))
+	to, from, y := t.pointerOf(t.args[1]), t.pointerOf(t.args[2]), t.elementAt(1)
 	wide := func(i int) reg { return t.Resize(t.scalar(i), t.bitsOf(t.argType(i)), 64, false, 0) }
 	count, stride, block := wide(3), wide(4), t.launch.Block
 	if t.literal(0) != spv.ScopeWorkgroup {
 		t.unsupported("an asynchronous copy by a subgroup")
 	}
 	t.Barrier(0)
-	t.For(machine.Range{From: t.LocalIndex(), To: count, By: t.Constant(int64(block[0] * block[1] * block[2])), Bits: 64}, nil, func(i reg) {
+	// Each copies another element than it is likely to use, so that a missing wait or barrier is a race.
+	size := int64(block[0] * block[1] * block[2])
+	first := t.Int(machine.RemU, 64, t.plus(t.LocalIndex(), t.Constant(size/3+1)), t.Constant(size))
+	t.For(machine.Range{From: first, To: count, By: t.Constant(size), Bits: 64}, nil, func(i reg) {
 		toIndex, fromIndex := i, t.Int(machine.MulI, 64, i, stride)
 		if t.argType(2).class == spv.StorageClassWorkgroup {
 			toIndex, fromIndex = fromIndex, toIndex
