@@ -62,8 +62,12 @@ type IR struct {
 	Files map[string]*diag.File
 }
 
-// systemDir is where clang sees C.Headers.
-const systemDir = "/vkrun-headers"
+const (
+	// systemDir is where clang sees C.Headers.
+	systemDir = "/vkrun-headers"
+	// mainName is the source's name in its folder. Its own might have characters that an #include cannot.
+	mainName = "vkrun-source"
+)
 
 var (
 	clangMessage = lazy.Regexp(`(?m)^(.*?):(\d+):(\d+): (fatal error|error|note): (.*)$`)
@@ -84,9 +88,8 @@ func (c Clang) EmitIR(ctx context.Context, src C) (IR, error) {
 	if err != nil {
 		return IR{}, err
 	}
-	main := filepath.Join(home, filepath.Base(src.File.Name))
 	o := &overlay{dir: dir, files: map[string]*diag.File{}, Roots: []overlayEntry{{"directory-remap", c.headers, c.headers}}}
-	o.addFile(main, src.File)
+	o.addFile(filepath.Join(home, mainName), src.File)
 	o.add(filepath.Join(dir, "empty"), "") // clang crashes if it cannot see its working folder
 	for name, text := range src.Headers {
 		o.add(filepath.Join(systemDir, name), text)
@@ -94,7 +97,8 @@ func (c Clang) EmitIR(ctx context.Context, src C) (IR, error) {
 	for _, file := range src.Included {
 		o.addIncluded(file)
 	}
-	args := slices.Concat(src.options(), []string{"-working-directory", dir, "-ivfsoverlay", o.path(), "-I", home, "-o", "-", main})
+	// The source is included into an empty input, since clang looks for an input on the real disk, where it need not be.
+	args := slices.Concat(src.options(), []string{"-working-directory", dir, "-ivfsoverlay", o.path(), "-I", home, "-include", mainName, "-o", "-", "-"})
 	for {
 		if err := o.write(); err != nil {
 			return IR{}, err
@@ -125,7 +129,8 @@ func (c Clang) EmitIR(ctx context.Context, src C) (IR, error) {
 var commonOptions = []string{"--no-default-config", "-fno-crash-diagnostics", "-fintegrated-cc1", "-w", "-O0", "-fno-discard-value-names"}
 
 func (src C) options() []string {
-	options := []string{"-x", "cl", "-target", "spirv64", "-cl-std=CL3.0"}
+	// By C99's rule, an inline function would have no body where nothing is inlined.
+	options := []string{"-x", "cl", "-target", "spirv64", "-cl-std=CL3.0", "-fgnu89-inline"}
 	if src.HIP {
 		options = []string{"-x", "hip", "--offload=spirv64", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-std=c++20", "-ffreestanding"}
 	}

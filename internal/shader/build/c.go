@@ -20,13 +20,17 @@ var (
 	hipPrelude string
 	//go:embed prelude/opencl.h
 	openCLPrelude string
+	//go:embed prelude/hip_fp16.h
+	halfHeader string
+	//go:embed prelude/limits.h
+	limitsHeader string
 )
 
 const (
 	preludeName = "vkrun-prelude.h"
 	// coveredHeaders are those whose device side HIP's prelude declares.
-	coveredHeaders = "hip/hip_runtime.h hip/hip_fp16.h hip/hip_vector_types.h hip/device_functions.h hip/math_functions.h hip/hip_runtime_api.h " +
-		"assert.h cassert stdio.h cstdio math.h cmath stdlib.h cstdlib cstdint cstddef cfloat climits"
+	coveredHeaders = "hip/hip_runtime.h hip/hip_vector_types.h hip/device_functions.h hip/math_functions.h hip/hip_runtime_api.h " +
+		"assert.h cassert stdio.h cstdio math.h cmath stdlib.h cstdlib cstdint cstddef cfloat climits string.h cstring algorithm"
 	// portableMacro has the prelude leave out what OpenCL drivers do not take.
 	portableMacro = "__VKRUN_PORTABLE__"
 )
@@ -45,7 +49,7 @@ func compileC(ctx context.Context, p *load.Program, main *diag.File) (compiled, 
 	}
 	src := tools.C{File: main, Dir: p.Dir, HIP: p.Language == load.HIP, Included: p.MayInclude(), Include: p.Include}
 	if src.Prelude, src.Headers = preludeName, map[string]string{preludeName: openCLPrelude}; src.HIP {
-		src.Headers[preludeName] = hipPrelude
+		src.Headers = map[string]string{preludeName: hipPrelude, "hip/hip_fp16.h": halfHeader, "limits": limitsHeader}
 		for name := range strings.FieldsSeq(coveredHeaders) {
 			src.Headers[name] = ""
 		}

@@ -170,7 +170,21 @@ func (e *irEditor) function(item *irItem, isKernel bool) []string {
 		}
 		out = append(out, e.instruction(line))
 	}
-	return out
+	return shareNullEvent(out)
+}
+
+// shareNullEvent has a function take OpenCL's null event from one load. The back end garbles that constant if it is used twice.
+func shareNullEvent(lines []string) []string {
+	const event, name = `target("spirv.Event")`, "%vkrun.no_event"
+	const null = event + " zeroinitializer"
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, null) }) {
+		return lines
+	}
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, null, event+" "+name)
+	}
+	return slices.Insert(lines, 2, // after the header and the first label
+		"  "+name+".addr = alloca "+event, "  store "+null+", ptr "+name+".addr", "  "+name+" = load "+event+", ptr "+name+".addr")
 }
 
 func (e *irEditor) instruction(line string) string {

@@ -34,7 +34,8 @@ typedef unsigned long ulong;
   VKRUN_FUNCTION V operator op(V a, T b) { return a op## = b; }                         \
   VKRUN_FUNCTION V operator op(T s, const V &b) { V a; EACH##_BY(=, s) return a op## = b; }
 #define VKRUN_OPERATORS(V, T, EACH) \
-  VKRUN_OPERATOR(V, T, +, EACH) VKRUN_OPERATOR(V, T, -, EACH) VKRUN_OPERATOR(V, T, *, EACH) VKRUN_OPERATOR(V, T, /, EACH)
+  VKRUN_OPERATOR(V, T, +, EACH) VKRUN_OPERATOR(V, T, -, EACH) VKRUN_OPERATOR(V, T, *, EACH) VKRUN_OPERATOR(V, T, /, EACH) \
+  VKRUN_FUNCTION V operator-(V a) { EACH(= -, a.) return a; }
 #define VKRUN_EACH2(op, b) a.x op b x; a.y op b y;
 #define VKRUN_EACH3(op, b) VKRUN_EACH2(op, b) a.z op b z;
 #define VKRUN_EACH4(op, b) VKRUN_EACH3(op, b) a.w op b w;
@@ -134,6 +135,7 @@ VKRUN_CAST(__int_as_float, float, int) VKRUN_CAST(__uint_as_float, float, uint) 
 
 __device__ uint __spirv_ocl_clz(uint);
 __device__ ulong __spirv_ocl_clz(ulong);
+__device__ ulong __spirv_ocl_u_mul_hi(ulong, ulong);
 __device__ uint __spirv_ocl_popcount(uint);
 __device__ ulong __spirv_ocl_popcount(ulong);
 VKRUN_FUNCTION int __popc(uint x) { return __spirv_ocl_popcount(x); }
@@ -152,6 +154,22 @@ VKRUN_FUNCTION uint __umulhi(uint a, uint b) { return (ulong)a * b >> 32; }
 VKRUN_FUNCTION int __mulhi(int a, int b) { return (long)a * b >> 32; }
 VKRUN_FUNCTION uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }
 VKRUN_FUNCTION int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }
+VKRUN_FUNCTION unsigned long long __brevll(unsigned long long x) { return (ulong)__brev(x) << 32 | __brev(x >> 32); }
+VKRUN_FUNCTION unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __spirv_ocl_u_mul_hi(a, b); }
+VKRUN_FUNCTION uint __sad(int a, int b, uint sum) { return (a > b ? (uint)a - b : (uint)b - a) + sum; }
+VKRUN_FUNCTION uint __usad(uint a, uint b, uint sum) { return (a > b ? a - b : b - a) + sum; }
+VKRUN_FUNCTION uint __funnelshift_l(uint low, uint high, uint n) { return ((ulong)high << 32 | low) << (n & 31) >> 32; }
+VKRUN_FUNCTION uint __funnelshift_r(uint low, uint high, uint n) { return ((ulong)high << 32 | low) >> (n & 31); }
+VKRUN_FUNCTION uint __byte_perm(uint low, uint high, uint selector) {
+  uint result = 0;
+  for (int i = 0; i < 4; i++) result |= (((ulong)high << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  return result;
+}
+VKRUN_FUNCTION void *memcpy(void *to, const void *from, size_t n) { return __builtin_memcpy(to, from, n); }
+VKRUN_FUNCTION void *memset(void *to, int byte, size_t n) {
+  for (size_t i = 0; i < n; i++) ((uchar *)to)[i] = byte;
+  return to;
+}
 template <class T> VKRUN_FUNCTION T __ldg(const T *p) { return *p; }
 
 // Atomics. They order nothing: that is what the fences are for.
@@ -252,10 +270,18 @@ VKRUN_SHUFFLES(unsigned long long) VKRUN_SHUFFLES(float) VKRUN_SHUFFLES(double)
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #define HUGE_VALF __builtin_inff()
+#define HUGE_VAL __builtin_inf()
 #define M_E 2.718281828459045
 #define M_LN2 0.6931471805599453
+#define M_LN10 2.302585092994046
+#define M_LOG10E 0.4342944819032518
 #define M_LOG2E 1.4426950408889634
 #define M_PI 3.141592653589793
+#define M_PI_2 1.5707963267948966
+#define M_PI_4 0.7853981633974483
+#define M_1_PI 0.3183098861837907
+#define M_2_PI 0.6366197723675814
+#define M_2_SQRTPI 1.1283791670955126
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 0.7071067811865476
 
@@ -285,8 +311,27 @@ VKRUN_BINARY(hypot) VKRUN_BINARY(nextafter) VKRUN_BINARY(pow) VKRUN_BINARY(remai
 VKRUN_MATH(fma, fma, VKRUN_THREE, (x, y, z)) VKRUN_MATH(nearbyint, rint, VKRUN_ONE, (x))
 __device__ float __spirv_ocl_ldexp(float, int);
 __device__ double __spirv_ocl_ldexp(double, int);
-VKRUN_FUNCTION float ldexpf(float x, int n) { return __spirv_ocl_ldexp(x, n); }
-VKRUN_FUNCTION double ldexp(double x, int n) { return __spirv_ocl_ldexp(x, n); }
+#define VKRUN_FORMS(name, T)                                                            \
+  VKRUN_FUNCTION T name(ldexp)(T x, int n) { return __spirv_ocl_ldexp(x, n); }          \
+  VKRUN_FUNCTION T name(scalbn)(T x, int n) { return __spirv_ocl_ldexp(x, n); }         \
+  VKRUN_FUNCTION long name(lround)(T x) { return round(x); }                            \
+  VKRUN_FUNCTION long name(lrint)(T x) { return rint(x); }                              \
+  VKRUN_FUNCTION long long name(llround)(T x) { return round(x); }                      \
+  VKRUN_FUNCTION long long name(llrint)(T x) { return rint(x); }                        \
+  VKRUN_FUNCTION T name(modf)(T x, T *whole) {                                          \
+    *whole = trunc(x);                                                                  \
+    return copysign(fabs(x) == INFINITY ? 0 : x - *whole, x);                           \
+  }                                                                                     \
+  VKRUN_FUNCTION T name(frexp)(T x, int *n) {                                           \
+    *n = x != 0 && fabs(x) < INFINITY ? __spirv_ocl_ilogb(x) + 1 : 0;                   \
+    return __spirv_ocl_ldexp(x, -*n);                                                   \
+  }
+#define VKRUN_PLAIN(name) name
+#define VKRUN_WITH_F(name) name##f
+__device__ int __spirv_ocl_ilogb(float);
+__device__ int __spirv_ocl_ilogb(double);
+VKRUN_FORMS(VKRUN_WITH_F, float) VKRUN_FORMS(VKRUN_PLAIN, float) VKRUN_FORMS(VKRUN_PLAIN, double)
+template <class T> VKRUN_FUNCTION double ldexp(T x, int n) { return ldexp((double)x, n); }
 VKRUN_FUNCTION float normcdff(float x) { return erfcf(-x * (float)M_SQRT1_2) / 2; }
 VKRUN_FUNCTION double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 VKRUN_FUNCTION void sincosf(float x, float *s, float *c) { *s = sinf(x), *c = cosf(x); }
@@ -311,7 +356,11 @@ VKRUN_FUNCTION int __float2int_rn(float x) { return rintf(x); }
 VKRUN_FUNCTION int __float2int_rz(float x) { return x; }
 VKRUN_FUNCTION int __float2int_rd(float x) { return floorf(x); }
 VKRUN_FUNCTION int __float2int_ru(float x) { return ceilf(x); }
+VKRUN_FUNCTION uint __float2uint_rn(float x) { return rintf(x); }
+VKRUN_FUNCTION uint __float2uint_rz(float x) { return x; }
 VKRUN_FUNCTION float __int2float_rn(int x) { return x; }
+VKRUN_FUNCTION float __uint2float_rn(uint x) { return x; }
+VKRUN_FUNCTION float __double2float_rn(double x) { return x; }
 
 #define VKRUN_EXTREMES(T, sign)                                  \
   __device__ T __spirv_ocl_##sign##min(T, T);                    \
@@ -329,8 +378,12 @@ VKRUN_FUNCTION float abs(float x) { return fabs(x); }
 VKRUN_FUNCTION double abs(double x) { return fabs(x); }
 
 namespace std {
-using ::abs, ::ceil, ::cos, ::exp, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::isinf, ::isnan, ::log, ::max, ::min, ::pow, ::sin, ::sqrt, ::tanh;
-using ::size_t, ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
+using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt, ::ceil, ::copysign, ::cos, ::cosh, ::erf, ::erfc, ::exp, ::exp2;
+using ::expm1, ::fabs, ::fdim, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::frexp, ::hypot, ::isfinite, ::isinf, ::isnan, ::ldexp, ::lgamma, ::llrint;
+using ::llround, ::log, ::log10, ::log1p, ::log2, ::lrint, ::lround, ::max, ::min, ::modf, ::nearbyint, ::nextafter, ::pow, ::remainder, ::rint;
+using ::round, ::scalbn, ::signbit, ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::tgamma, ::trunc, ::memcpy, ::memset;
+template <class T> VKRUN_FUNCTION T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
+using ::size_t, ::ptrdiff_t, ::uintptr_t, ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 } // namespace std
 
 // Printing and assertions. The reference reports them, so a device's build has none.

@@ -4,6 +4,34 @@
 
 #define VKRUN_FUNCTION static inline __attribute__((overloadable, always_inline, nodebug))
 
+// A driver defines this, and clang does not.
+#define __OPENCL_VERSION__ __OPENCL_C_VERSION__
+
+// The back end takes a whole array for the element to copy or load, unless an offset is added that clang cannot fold.
+// It also gives a plain copy a stride of 32 bits, which drivers cannot link.
+VKRUN_FUNCTION size_t __vkrun_zero(void) { return get_global_id(0) * 0; }
+#define async_work_group_strided_copy(to, from, ...) async_work_group_strided_copy((to) + __vkrun_zero(), (from) + __vkrun_zero(), __VA_ARGS__)
+#define async_work_group_copy(to, from, count, event) async_work_group_strided_copy(to, from, count, (size_t)1, event)
+#define vload2(offset, ...) vload2(offset, (__VA_ARGS__) + __vkrun_zero())
+#define vload3(offset, ...) vload3(offset, (__VA_ARGS__) + __vkrun_zero())
+#define vload4(offset, ...) vload4(offset, (__VA_ARGS__) + __vkrun_zero())
+#define vload8(offset, ...) vload8(offset, (__VA_ARGS__) + __vkrun_zero())
+#define vload16(offset, ...) vload16(offset, (__VA_ARGS__) + __vkrun_zero())
+
+// The back end lacks these.
+#define convert_double(...) ((double)(__VA_ARGS__))
+#define convert_double2(...) __builtin_convertvector((__VA_ARGS__), double2)
+#define convert_double3(...) __builtin_convertvector((__VA_ARGS__), double3)
+#define convert_double4(...) __builtin_convertvector((__VA_ARGS__), double4)
+#define convert_double8(...) __builtin_convertvector((__VA_ARGS__), double8)
+#define convert_double16(...) __builtin_convertvector((__VA_ARGS__), double16)
+#define convert_half(...) ((half)(__VA_ARGS__))
+#define convert_half2(...) __builtin_convertvector((__VA_ARGS__), half2)
+#define convert_half3(...) __builtin_convertvector((__VA_ARGS__), half3)
+#define convert_half4(...) __builtin_convertvector((__VA_ARGS__), half4)
+#define convert_half8(...) __builtin_convertvector((__VA_ARGS__), half8)
+#define convert_half16(...) __builtin_convertvector((__VA_ARGS__), half16)
+
 // The back end also hands these functions' integers to instructions that take booleans.
 
 #define VKRUN_HALVES(T, Half)                                                         \
@@ -65,6 +93,12 @@ VKRUN_SPACE(__global) VKRUN_SPACE(__local)
 #define mem_fence(flags) atomic_work_item_fence(flags, memory_order_acq_rel, memory_scope_work_group)
 #define read_mem_fence(flags) atomic_work_item_fence(flags, memory_order_acquire, memory_scope_work_group)
 #define write_mem_fence(flags) atomic_work_item_fence(flags, memory_order_release, memory_scope_work_group)
+
+// The back end lacks this too. Its operands have to be constants: SPIR-V's scopes, and semantics that are sequentially consistent.
+void __attribute__((overloadable, convergent)) __spirv_ControlBarrier(int, int, int);
+#define VKRUN_SCOPE(s) ((s) == memory_scope_sub_group ? 3 : (s) == memory_scope_work_group ? 2 : 1)
+#define VKRUN_SUBGROUP_BARRIER(flags, scope, ...) __spirv_ControlBarrier(3, VKRUN_SCOPE(scope), 0x10 | ((flags) & 3) << 8)
+#define sub_group_barrier(...) VKRUN_SUBGROUP_BARRIER(__VA_ARGS__, memory_scope_sub_group, 0)
 
 // OpenCL 2: sequentially consistent and for the whole device, unless the call says otherwise.
 
