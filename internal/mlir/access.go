@@ -98,6 +98,8 @@ func (op *Op) SuccessorOperands(i int) []*Value {
 	switch {
 	case op.Code == CFBr:
 		return op.Operands
+	case op.Code == AsyncCoroSuspend:
+		return nil
 	case op.Code == CFCondBr || i == 0:
 		return op.Segment(1 + i)
 	}

@@ -369,6 +369,21 @@ const (
 	AsyncRuntimeAddRef
 	AsyncRuntimeDropRef
 	AsyncRuntimeNumWorkerThreads
+	AsyncRuntimeCreate
+	AsyncRuntimeCreateGroup
+	AsyncRuntimeAddToGroup
+	AsyncRuntimeSetAvailable
+	AsyncRuntimeSetError
+	AsyncRuntimeStore
+	AsyncRuntimeLoad
+	AsyncRuntimeResume
+	AsyncRuntimeAwaitAndResume
+	AsyncCoroID
+	AsyncCoroBegin
+	AsyncCoroSave
+	AsyncCoroSuspend
+	AsyncCoroFree
+	AsyncCoroEnd
 
 	LLVMGetElementPtr
 	LLVMLoad

@@ -23,6 +23,11 @@ func Awaited(types ...*Type) (held []*Type) {
 
 func isAwaitable(t *Type) bool { return t == TaskToken || t.Kind == KindFuture }
 
+var (
+	createGroup = opDef{types: "size:index -> result:group", syntax: "%size : type(result) attrs", traits: hostOnly}
+	addToGroup  = opDef{types: "operand:awaitable group:group -> rank:index", syntax: "%operand , %group : type(operand) attrs", traits: hostOnly}
+)
+
 var asyncOps = []opDef{
 	{
 		code: AsyncExecute, name: "async.execute", regions: 1, yields: AsyncYield, traits: hostOnly | segmented,
@@ -40,14 +45,8 @@ var asyncOps = []opDef{
 		complete: func(st *opState) { st.setResults(Awaited(st.operands[0][0].Type)...) },
 		verify:   func(c *checker) { c.sameTypes("its results", c.Results, Awaited(c.in())) },
 	},
-	{
-		code: AsyncCreateGroup, name: "async.create_group", types: "size:index -> result:group", traits: hostOnly,
-		syntax: "%size : type(result) attrs",
-	},
-	{
-		code: AsyncAddToGroup, name: "async.add_to_group", types: "operand:awaitable group:group -> rank:index", traits: hostOnly,
-		syntax: "%operand , %group : type(operand) attrs",
-	},
+	row(AsyncCreateGroup, "async.create_group", createGroup),
+	row(AsyncAddToGroup, "async.add_to_group", addToGroup),
 	{code: AsyncAwaitAll, name: "async.await_all", types: "operand:group", syntax: "%operand attrs", traits: hostOnly},
 	{
 		code: AsyncFunc, name: "async.func", regions: 1, yields: AsyncReturn, traits: hostOnly | multiBlock, attrs: funcAttrs[:5],
@@ -66,14 +65,7 @@ var asyncOps = []opDef{
 	row(AsyncReturn, "async.return", returning(func(c *checker) {
 		c.sameTypes("its operands", c.Operands, Awaited(c.Parent().FuncType().Results...))
 	})),
-	{code: AsyncRuntimeAwait, name: "async.runtime.await", types: "operand:async", syntax: "%operand attrs : type(operand)", traits: hostOnly},
-	{code: AsyncRuntimeIsError, name: "async.runtime.is_error", types: "operand:async -> is_error:i1", syntax: "%operand attrs : type(operand)", traits: hostOnly},
-	row(AsyncRuntimeAddRef, "async.runtime.add_ref", referenceCount),
-	row(AsyncRuntimeDropRef, "async.runtime.drop_ref", referenceCount),
-	{code: AsyncRuntimeNumWorkerThreads, name: "async.runtime.num_worker_threads", types: "-> result:index", syntax: "attrs : type(result)", traits: hostOnly},
 }
-
-var referenceCount = opDef{types: "operand:async", attrs: []attrDef{need("count", i64Attr)}, syntax: "%operand attrs : type(operand)", traits: hostOnly}
 
 // futureType reads what follows !async.value.
 func (p *parser) futureType() *Type {

@@ -242,6 +242,12 @@ func (p *parser) dialectType() *Type {
 		return TaskToken
 	case "async.group":
 		return TaskGroup
+	case "async.coro.id":
+		return coroutineID
+	case "async.coro.handle":
+		return coroutineHandle
+	case "async.coro.state":
+		return coroutineState
 	case "async.value":
 		return p.futureType()
 	case "gpu.mma_matrix":

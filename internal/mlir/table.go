@@ -74,7 +74,7 @@ func init() {
 	for _, dialect := range [][]opDef{
 		builtinOps, funcOps, arithOps, mathOps, indexOps, complexOps, ubOps, affineOps, scfOps, scfParallelOps, cfOps,
 		memrefOps, memrefViewOps, dmaOps, tensorOps, vectorOps, vectorMemoryOps, vectorMaskOps, gpuOps, gpuWarpOps, gpuMMAOps, gpuHostOps, llvmOps,
-		asyncOps, deallocOps, bufferizationOps, linalgOps,
+		asyncOps, asyncRuntimeOps, deallocOps, bufferizationOps, linalgOps,
 	} {
 		for i := range dialect {
 			def := &dialect[i]

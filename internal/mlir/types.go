@@ -30,6 +30,7 @@ const (
 	KindAsyncToken                         //
 	KindTaskToken                          // !async.token
 	KindTaskGroup                          // !async.group
+	KindCoroutine                          // !async.coro.id, handle and state
 	KindFuture                             // Results (one type): !async.value
 	KindPointer                            // Space
 	KindArray                              // Shape (one size), Elem: !llvm.array

@@ -31,6 +31,7 @@ type asyncOps struct {
 
 	tasks   []task // that are running, the innermost last
 	groups  []tokenGroup
+	cells   []cell
 	touched map[touched]*byteSet
 	inOrder []touched
 }

@@ -38,8 +38,8 @@ func (w *worker) addAsyncOp(after []int) int {
 // following returns the link that is running, and the ops of some tokens.
 func (h Host) following(tokens ...Reg) []int {
 	after := []int{h.w.host.async.current}
-	for _, n := range h.Words(tokens) {
-		after = append(after, int(n))
+	for _, token := range tokens {
+		after = append(after, h.readyAt(token))
 	}
 	return after
 }

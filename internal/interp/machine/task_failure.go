@@ -42,10 +42,14 @@ func (b *Builder) AssertInTask(s *Statement, cond Reg) {
 
 // failureOf returns why a token is in the error state, or nil.
 func (h Host) failureOf(token Reg) *diag.Diagnostic {
-	if n := h.Words([]Reg{token})[0]; n != 0 {
-		return h.w.host.async.op(int(n)).failure
+	n := int(h.Words([]Reg{token})[0])
+	if c := h.cellOf(token); c != nil {
+		n = c.link
 	}
-	return nil
+	if n == 0 {
+		return nil
+	}
+	return h.w.host.async.op(n).failure
 }
 
 // RequireSuccess emits the check of a token that has been awaited. inTask says that it stands directly in a [Builder.TaskBody].
@@ -68,7 +72,7 @@ func (b *Builder) HasFailed(token Reg) Reg {
 	b.OnHost(func(h Host) error {
 		var word int64
 		if h.failureOf(token) != nil {
-			word = 1
+			word = -1
 		}
 		h.SetWords([]Reg{failed}, []int64{word})
 		return nil

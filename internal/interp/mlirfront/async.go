@@ -9,23 +9,16 @@ import (
 
 // The async dialect. A token is one register, and an !async.value is a token followed by the value.
 
-// workerThreads is what a program is told, so that it splits its work in the same way on every machine.
-const workerThreads = 4
-
 func init() {
 	define(evalExecute, mlir.AsyncExecute)
 	define(func(t *translator, op *mlir.Op) {
 		regs := t.operand(0)
 		t.await(op, regs[0])
-		t.result(regs[1:]...)
+		t.result(t.ValueOf(regs[0], regs[1:])...)
 	}, mlir.AsyncAwait)
-	define(func(t *translator, _ *mlir.Op) { t.result(t.NewGroup(t.scalarOperand(0))) }, mlir.AsyncCreateGroup)
-	define(func(t *translator, _ *mlir.Op) { t.result(t.AddToGroup(t.scalarOperand(1), t.scalarOperand(0))) }, mlir.AsyncAddToGroup)
+	define(func(t *translator, _ *mlir.Op) { t.result(t.NewGroup(t.scalarOperand(0))) }, mlir.AsyncCreateGroup, mlir.AsyncRuntimeCreateGroup)
+	define(func(t *translator, _ *mlir.Op) { t.result(t.AddToGroup(t.scalarOperand(1), t.scalarOperand(0))) }, mlir.AsyncAddToGroup, mlir.AsyncRuntimeAddToGroup)
 	define(func(t *translator, op *mlir.Op) { t.await(op, t.GroupToken(t.scalarOperand(0))) }, mlir.AsyncAwaitAll)
-	define(func(t *translator, op *mlir.Op) { t.Wait([]machine.Reg{t.tokenOf(op)}) }, mlir.AsyncRuntimeAwait)
-	define(func(t *translator, op *mlir.Op) { t.result(t.HasFailed(t.tokenOf(op))) }, mlir.AsyncRuntimeIsError)
-	define(func(t *translator, _ *mlir.Op) { t.result(t.Constant(workerThreads)) }, mlir.AsyncRuntimeNumWorkerThreads)
-	define(func(*translator, *mlir.Op) {}, mlir.AsyncRuntimeAddRef, mlir.AsyncRuntimeDropRef) // a token lives as long as the run
 	define(func(t *translator, op *mlir.Op) {
 		callee := op.Target()
 		if callee.Body() == nil {
@@ -66,13 +59,13 @@ func (t *translator) tokenOf(op *mlir.Op) machine.Reg {
 func evalExecute(t *translator, op *mlir.Op) {
 	var after, args, values []machine.Reg
 	for i := range op.Operands {
-		regs := t.operand(i)
-		after, args = append(after, regs[0]), append(args, regs[1:]...)
+		after = append(after, t.scalarOperand(i))
 	}
 	types := mlir.Awaited(mlir.TypesOf(op.Results)...)
 	n, body := t.sizeOfTypes(types...), func() []machine.Reg {
-		for _, token := range after {
+		for i, token := range after {
 			t.RequireSuccess(token, true)
+			args = append(args, t.ValueOf(token, t.operand(i)[1:])...)
 		}
 		return t.region(op.Regions[0], args, types)
 	}

@@ -54,7 +54,12 @@ func (t *translator) body(fn *mlir.Op, args []machine.Reg) []machine.Reg {
 	if fn.Code == mlir.GPUFunc {
 		args = slices.Concat(args, t.attributions(fn))
 	}
-	results := t.region(fn.Regions[0], args, returnedTypes(fn))
+	var results []machine.Reg
+	if run := func() { results = t.region(fn.Regions[0], args, returnedTypes(fn)) }; isCoroutine(fn) {
+		t.Coroutine(run)
+	} else {
+		run()
+	}
 	t.at(outerOp)
 	t.frame = outerFrame
 	return results

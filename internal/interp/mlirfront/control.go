@@ -104,7 +104,7 @@ func (t *translator) graph(r *mlir.Region, results []*mlir.Type) []machine.Reg {
 		if i > 0 {
 			blocks[i].Params = t.sizeOfTypes(mlir.TypesOf(block.Args)...)
 		}
-		for _, next := range block.Terminator().Successors {
+		for _, next := range t.successorsOf(block.Terminator()) {
 			blocks[i].Successors = append(blocks[i].Successors, next.Index)
 		}
 	}
@@ -113,11 +113,11 @@ func (t *translator) graph(r *mlir.Region, results []*mlir.Type) []machine.Reg {
 
 // exit describes the op that ends a block of a graph.
 func (t *translator) exit(op *mlir.Op) (exit machine.Exit) {
-	for i := range op.Successors {
+	for i := range t.successorsOf(op) {
 		exit.Args = append(exit.Args, t.regsOf(op.SuccessorOperands(i)...))
 	}
 	switch op.Code {
-	case mlir.CFBr:
+	case mlir.CFBr, mlir.AsyncCoroSuspend:
 	case mlir.CFCondBr:
 		exit.Selector = t.regsOf(op.Operands[0])[0]
 	case mlir.CFSwitch:

@@ -37,3 +37,28 @@ func.func @runtime(%token: !async.token, %value: !async.value<f32>, %group: !asy
   %threads = async.runtime.num_worker_threads : index
   return
 }
+
+func.func @coroutine(%x: f32, %n: index) -> !async.value<f32> {
+  %token = async.runtime.create : !async.token
+  %value = async.runtime.create : !async.value<f32>
+  %group = async.runtime.create_group %n : !async.group
+  %id = async.coro.id
+  %handle = async.coro.begin %id
+  %rank = async.runtime.add_to_group %token, %group : !async.token
+  %state = async.coro.save %handle
+  async.runtime.resume %handle
+  async.runtime.await_and_resume %group, %handle : !async.group
+  async.coro.suspend %state, ^end, ^resume, ^free
+^resume:
+  async.runtime.store %x, %value : <f32>
+  %y = async.runtime.load %value : !async.value<f32>
+  async.runtime.set_available %value : !async.value<f32>
+  async.runtime.set_error %token : !async.token
+  cf.br ^free
+^free:
+  async.coro.free %id, %handle
+  cf.br ^end
+^end:
+  async.coro.end %handle
+  return %value : !async.value<f32>
+}
