@@ -53,7 +53,8 @@ func reshape(u *unit) error {
 	k := u.kernel
 	switch grid := k.Grid; {
 	case grid == [3]int64{} && u.opts.Args != nil:
-		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "@%s is launched with many sizes, so -O2 fits only the first few and keeps the other launches", k.Name))
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "@%s is launched with many sizes, so %s fits only the first few and keeps the other launches",
+			k.Name, diag.Flag("-O2")))
 	case grid == [3]int64{}:
 		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s keeps the launch of @%s, because its grid is not known", diag.Flag("-O2"), k.Name).
 			Hint("give it with %s", diag.Flag("--grid")))

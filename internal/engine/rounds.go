@@ -218,7 +218,8 @@ func (r *run) wantsRound() bool {
 		return false
 	}
 	if r.clock.isLate() { // the one reason that hangs on the machine's load
-		first.note(diag.Errorf(diag.Pos{}, diag.Warning, "half of --timeout has passed, so no round follows round %d", first.Rounds).Hint("raise --timeout"))
+		first.note(diag.Errorf(diag.Pos{}, diag.Warning, "half of %s has passed, so no round follows round %d", diag.Flag("--timeout"), first.Rounds).Hint("raise %s",
+			diag.Flag("--timeout")))
 		return false
 	}
 	return true

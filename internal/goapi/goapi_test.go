@@ -58,6 +58,7 @@ var unseen = regexp.MustCompile(`^(spec/table|verdict/(drift|speed)|testenv/.*|g
 // In the code under internal, a flag stands only in a diag.Setting, and no message is copied without its settings.
 func TestNoTextNamesAFlag(t *testing.T) {
 	flag, root, settings := regexp.MustCompile(`(^|[ (])(--[a-z%]|-(D|O\d?|g)\b)`), os.DirFS(".."), 0
+	var faults []string
 	require.NoError(t, fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(name, ".go") || unseen.MatchString(name) {
 			return err
@@ -79,19 +80,21 @@ func TestNoTextNamesAFlag(t *testing.T) {
 					return false
 				}
 				// The Message of an assertion is the user's.
-				if selects("Errorf", "Stopped", "Textf", "Reword", "Note", "Hint")(node.Fun) && !slices.ContainsFunc(node.Args, selects("Assertion")) {
-					assert.False(t, slices.ContainsFunc(node.Args, selects("Message")), "%s: pass a diagnostic's Text(), not its Message", name)
+				if selects("Errorf", "Stopped", "Textf", "Reword", "Note", "Hint")(node.Fun) &&
+					slices.ContainsFunc(node.Args, selects("Message")) && !slices.ContainsFunc(node.Args, selects("Assertion")) {
+					faults = append(faults, name+": pass a diagnostic's Text(), not its Message")
 				}
 			case *ast.BasicLit:
 				text, _ := strconv.Unquote(node.Value)
-				if isToolArgument := strings.HasPrefix(name, "tools/") && !strings.Contains(text, " "); !isToolArgument {
-					assert.False(t, flag.MatchString(text), "%s: name the flag of %q with diag.Flag", name, text)
+				if isToolArgument := strings.HasPrefix(name, "tools/") && !strings.Contains(text, " "); !isToolArgument && flag.MatchString(text) {
+					faults = append(faults, name+": name the flag with diag.Flag in: "+text)
 				}
 			}
 			return true
 		})
 		return nil
 	}))
+	assert.Empty(t, faults)
 	assert.Greater(t, settings, 50)
 }
 

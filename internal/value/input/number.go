@@ -76,7 +76,7 @@ func parseComplex(text string) (re, im float64, ok bool) {
 	if end := len(text) - 1; end >= 0 && (text[end] == 'i' || text[end] == 'j') {
 		first, second = "0", text[:end]
 		for i := 1; i < end; i++ {
-			if (text[i] == '+' || text[i] == '-') && !strings.Contains("eEpP", text[i-1:i]) { // and so no exponent's sign
+			if (text[i] == '+' || text[i] == '-') && !strings.ContainsAny(text[i-1:i], "eEpP") { // and so no exponent's sign
 				first, second = text[:i], text[i:end]
 			}
 		}
