@@ -21,9 +21,24 @@ func fastWith(o *FloatOp, m FastMath, r *regrouping) fastLoop {
 	case r == nil:
 		loop = o.fast
 	}
-	if loop == nil || !m.NoSignedZero {
+	if loop == nil {
+		return nil
+	}
+	if m.NoSignedZero {
+		loop = withEitherZero(loop)
+	}
+	if r == nil || o == DivF {
 		return loop
 	}
+	return func(w *worker, d, x, y, z *reg, ls lanes) bool {
+		c := r.columns(w, d, x, y, z)
+		rest := c.doOrdinary(ls)
+		return len(rest) == 0 || loop(w, d, x, y, z, rest)
+	}
+}
+
+// withEitherZero returns a loop whose zeros may have either sign.
+func withEitherZero(loop fastLoop) fastLoop {
 	return func(w *worker, d, x, y, z *reg, ls lanes) bool {
 		if !loop(w, d, x, y, z, ls) {
 			return false
@@ -42,6 +57,8 @@ const (
 	singleUlp = 0x1p-23
 	// Bounds up to this are far from overflow.
 	greatestFastErr = 0x1p60
+	// Operands with bounds below this are far from overflow in any grouping.
+	greatestRegroupedErr = 0x1p18
 )
 
 func productErr(x, ex, y, ey float64) float64 {
@@ -66,20 +83,47 @@ func fastFusibleMul(w *worker, d, a, b, _ *reg, ls lanes) bool {
 
 // Under reassoc, ops on whole numbers defer their errors. The loops note those lanes, and leave them to the general rule.
 
-// wholeBelow returns the bound below which an operand that has no fraction may count as whole. None does, unless it counts.
-func wholeBelow(counts bool) float64 {
-	if counts {
-		return 0x1p-126
+// wholeBelow returns, for each operand, the bound below which it may count as whole if it has no fraction.
+// A constant does not count, unless both of the first two are constants.
+func (r *regrouping) wholeBelow() (below [3]float64) {
+	for i, counts := range [3]bool{r.computed[0], r.computed[1] || !r.computed[0], r.computed[2]} {
+		if counts {
+			below[i] = 0x1p-126
+		}
 	}
-	return 0
+	return below
+}
+
+// sign returns the factor of a sum's second term.
+func (r *regrouping) sign() float64 {
+	if r.plain == SubF {
+		return -1
+	}
+	return 1
+}
+
+// regrouped is the lanes of an op under reassoc, for the assembly, which knows this layout. That does the ordinary
+// lanes: those whose operands are in range, not zero and not whole, and whose result is not zero.
+type regrouped struct {
+	columns
+	wholeBelow       [3]float64
+	sign             float64
+	multiplies, adds bool
+}
+
+func (r *regrouping) columns(w *worker, d, x, y, z *reg) regrouped {
+	return regrouped{
+		columns{out: d.bits, x: x.bits, y: y.bits, z: z.bits, err: d.needErrs(), ex: w.errsOf(x), ey: w.errsOf(y), ez: w.errsOf(z)},
+		r.wholeBelow(), r.sign(), r.plain.multiplies(), r.plain.sums(),
+	}
 }
 
 // maybeWhole is a quick test that isWhole may hold, for a number in the range of the loops.
 func maybeWhole(x, e, below float64) bool { return e < below && x == float64(int64(x)) }
 
 // finish does the lanes that a loop has left, unless the operands were out of its range.
-func (r *regrouping) finish(w *worker, d, a, b, c *reg, left lanes, sizes sizeRange, totalErr float64) bool {
-	if !sizes.inRange() || !(totalErr < 0x1p30) {
+func (r *regrouping) finish(w *worker, d, a, b, c *reg, left lanes, sizes sizeRange, tooWide bool) bool {
+	if !sizes.inRange() || tooWide {
 		return false
 	}
 	at := func(r *reg, l uint16) approx { return approx{float64(f32(r.bits[l])), w.errsOf(r)[l]} }
@@ -92,42 +136,39 @@ func (r *regrouping) finish(w *worker, d, a, b, c *reg, left lanes, sizes sizeRa
 func (r *regrouping) fastSum(w *worker, d, a, b, c *reg, ls lanes) bool {
 	n := len(d.bits)
 	out, xs, ys, errs, ea, eb := d.bits, a.bits[:n], b.bits[:n], d.needErrs()[:n], w.errsOf(a)[:n], w.errsOf(b)[:n]
-	belowX, belowY, sign := wholeBelow(r.computed[0]), wholeBelow(r.computed[1] || !r.computed[0]), 1.0
-	if r.plain == SubF {
-		sign = -1
-	}
-	sizes, total, left, count := newSizeRange(), 0.0, w.leftLanes, 0
+	below, sign := r.wholeBelow(), r.sign()
+	sizes, tooWide, left, count := newSizeRange(), false, w.leftLanes, 0
 	for _, l := range ls {
 		x, y, e := float64(f32(xs[l])), float64(f32(ys[l])), ea[l]+eb[l]
 		t := x + float64(sign*y)
 		out[l], errs[l] = uint64(math.Float32bits(float32(t))), e+float64(singleUlp*(math.Abs(x)+math.Abs(y)+math.Abs(t)+2*e))
-		sizes, total = sizes.with(xs[l]).with(ys[l]), total+e
-		if maybeWhole(x, ea[l], belowX) || maybeWhole(y, eb[l], belowY) {
+		sizes, tooWide = sizes.with(xs[l]).with(ys[l]), tooWide || !(e < greatestRegroupedErr)
+		if maybeWhole(x, ea[l], below[0]) || maybeWhole(y, eb[l], below[1]) {
 			left[count] = l
 			count++
 		}
 	}
-	return r.finish(w, d, a, b, c, left[:count], sizes, total)
+	return r.finish(w, d, a, b, c, left[:count], sizes, tooWide)
 }
 
 func (r *regrouping) fastProduct(w *worker, d, a, b, c *reg, ls lanes) bool {
 	n := len(d.bits)
 	out, xs, ys, errs, ea, eb := d.bits, a.bits[:n], b.bits[:n], d.needErrs()[:n], w.errsOf(a)[:n], w.errsOf(b)[:n]
 	zs, ec, adds := c.bits[:n], w.errsOf(c)[:n], r.plain != MulF
-	belowX, belowY, belowZ := wholeBelow(r.computed[0]), wholeBelow(r.computed[1] || !r.computed[0]), wholeBelow(r.computed[2])
-	sizes, total, left, count := newSizeRange(), 0.0, w.leftLanes, 0
+	below := r.wholeBelow()
+	sizes, tooWide, left, count := newSizeRange(), false, w.leftLanes, 0
 	for _, l := range ls {
 		x, y := float64(f32(xs[l])), float64(f32(ys[l]))
 		p := float64(x * y)
 		size, e := math.Abs(p), productErr(x, ea[l], y, eb[l])
 		e += float64(2 * singleUlp * (size + e))
-		sizes, total = sizes.with(xs[l]).with(ys[l]), total+(ea[l]+eb[l])
-		isLeft := size < 0x1p-60 || size > 0x1p60 || maybeWhole(x, ea[l], belowX) || maybeWhole(y, eb[l], belowY)
+		sizes, tooWide = sizes.with(xs[l]).with(ys[l]), tooWide || !(ea[l]+eb[l] < greatestRegroupedErr)
+		isLeft := size < 0x1p-60 || size > 0x1p60 || maybeWhole(x, ea[l], below[0]) || maybeWhole(y, eb[l], below[1])
 		if adds {
 			z := float64(f32(zs[l]))
+			e += ec[l] + float64(singleUlp*(size+math.Abs(z)+math.Abs(p+z)+2*(e+ec[l])))
 			p = oddSum(p, z)
-			e += ec[l] + float64(singleUlp*(size+math.Abs(z)+math.Abs(p)+2*(e+ec[l])))
-			sizes, total, isLeft = sizes.with(zs[l]), total+ec[l], isLeft || maybeWhole(z, ec[l], belowZ)
+			sizes, tooWide, isLeft = sizes.with(zs[l]), tooWide || !(ec[l] < greatestRegroupedErr), isLeft || maybeWhole(z, ec[l], below[2])
 		}
 		out[l], errs[l] = uint64(math.Float32bits(float32(p))), e
 		if isLeft {
@@ -135,5 +176,5 @@ func (r *regrouping) fastProduct(w *worker, d, a, b, c *reg, ls lanes) bool {
 			count++
 		}
 	}
-	return r.finish(w, d, a, b, c, left[:count], sizes, total)
+	return r.finish(w, d, a, b, c, left[:count], sizes, tooWide)
 }
