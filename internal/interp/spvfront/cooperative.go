@@ -87,10 +87,12 @@ func (t *translator) transferMatrix(kind machine.AccessKind, y *typ, regs []reg,
 	p.base, p.dims = t.byteOf(&p), nil
 	stride := t.scaled(t.Resize(t.scalar(first+1), t.bitsOf(t.argType(first+1)), 64, false, 0), t.pointeeOf(t.argType(0)).size)
 	transposed := layout == spv.CooperativeMatrixLayoutColumnMajorKHR
+	t.checkMatrixAlignment(&p, stride, y, transposed)
 	if bytes, known := t.Known(stride); known && bytes%size == 0 && bytes >= 0 && bytes < 1<<offsetBits {
 		t.TransferMatrix(kind, t.address(&p, 0, y.scalar, 1, a), matrixOf(y, regs), bytes/size, transposed)
 		return
 	}
+	t.PromiseUniform([]reg{p.mem, p.base, stride}, "is given different places by the lanes of one subgroup")
 	// Each lane moves its own share, laid out as the machine has it.
 	for i := range regs {
 		e := t.Int(machine.RemU, 64, t.plus(t.LaneID(), t.Constant(int64(i*t.SubgroupSize()))), t.Constant(int64(y.rows*y.columns)))
@@ -101,6 +103,18 @@ func (t *translator) transferMatrix(kind machine.AccessKind, y *typ, regs []reg,
 		at := t.advanced(&p, t.plus(t.Int(machine.MulI, 64, line, stride), t.scaled(along, size)), 1)
 		t.Transfer(kind, t.address(at, 0, y.scalar, 1, a), regs[i:i+1])
 	}
+}
+
+// checkMatrixAlignment emits the check of Vulkan's rule that each row, or column, is aligned to its size or to 16 bytes.
+func (t *translator) checkMatrixAlignment(p *pointer, stride reg, y *typ, transposed bool) {
+	line := int64(y.columns * y.scalar.Size())
+	if transposed {
+		line = int64(y.rows * y.scalar.Size())
+	}
+	aligned := min(line&-line, 16)
+	t.Promise([]reg{p.base, stride}, func(n []int64) bool { return (n[0]|n[1])%aligned == 0 }, func(n []int64) string {
+		return fmt.Sprintf("starts at byte %d of %s with a stride of %d bytes, and both have to be multiples of %d", n[0], p.name, n[1], aligned)
+	})
 }
 
 func evalMultiplyAdd(t *translator) {

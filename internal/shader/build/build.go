@@ -12,6 +12,7 @@ import (
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/interp/spvfront"
+	"github.com/vkrun/vkrun/internal/lazy"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/shader"
 	"github.com/vkrun/vkrun/internal/spv"
@@ -92,6 +93,8 @@ func Shader(ctx context.Context, p *load.Program) (*entry.Entry, error) {
 	})
 }
 
+var needsNewerSPIRV = lazy.Regexp(`requires .*SPIR-V 1\.|targeted SPIR-V version`)
+
 func compile(ctx context.Context, p *load.Program, main *diag.File) (c compiled, err error) {
 	switch p.Language {
 	case load.GLSL:
@@ -102,6 +105,8 @@ func compile(ctx context.Context, p *load.Program, main *diag.File) (c compiled,
 		c.binary, err = tools.CompileGLSL(ctx, tools.GLSL{Name: p.Name, Text: p.Text, TargetEnv: env, Debug: true, Include: p.Include})
 		if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Kind == diag.Input && !errors.Is(err, tools.ErrMissing) && !strings.Contains(p.Text, "#version") {
 			err = d.Hint("begin the shader with #version 450")
+		} else if ok && env != "vulkan1.3" && needsNewerSPIRV().MatchString(d.Message) {
+			err = d.Hint("add %s", diag.Flag("--target", "vulkan1.3"))
 		}
 	case load.SPIRVAssembly:
 		c.binary, err = assembleInAnyVersion(ctx, main)

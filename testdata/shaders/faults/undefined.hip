@@ -16,6 +16,7 @@ __global__ void undefined(const int *x, int *y) {
   sum ^= 1u << (BUG == 3 ? n : n & 31);
   sum ^= own[n % (BUG == 4 ? 5 : 4)]; // 4: out-of-bounds
   assert(n < 64 - (BUG == 5)); // 5: assertion
+  if (BUG == 9 && n == 3) __builtin_trap(); // 9: assertion
   const int *from = BUG == 6 && n == 7 ? nullptr : x;
   sum ^= *from; // 6: out-of-bounds
   if (i == 0) sum ^= *reinterpret_cast<const int *>(reinterpret_cast<const char *>(x) + (BUG == 7 ? 2 : 4)); // 7: undefined-behavior

@@ -396,3 +396,6 @@ template <class... T> VKRUN_FUNCTION int printf(const char *, T...) { return 0; 
 extern "C" __device__ int printf(const char *, ...);
 #define assert(condition) ((condition) ? (void)0 : __assert_fail(#condition, "", __LINE__, ""))
 #endif
+// The back end would drop a trap.
+#define __builtin_trap() assert(!"trap")
+#define abort() assert(!"abort")

@@ -18,6 +18,9 @@ VKRUN_FUNCTION size_t __vkrun_zero(void) { return get_global_id(0) * 0; }
 #define vload8(offset, ...) vload8(offset, (__VA_ARGS__) + __vkrun_zero())
 #define vload16(offset, ...) vload16(offset, (__VA_ARGS__) + __vkrun_zero())
 
+// The back end would drop a trap.
+#define __builtin_trap __builtin_unreachable
+
 // The back end lacks these.
 #define convert_double(...) ((double)(__VA_ARGS__))
 #define convert_double2(...) __builtin_convertvector((__VA_ARGS__), double2)
