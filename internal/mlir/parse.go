@@ -127,10 +127,10 @@ func (p *parser) defineAlias() {
 	}
 	start := p.off + p.expanded
 	var value Attr
-	if sigil == '!' {
-		value = p.typ()
-	} else {
+	if sigil == '#' {
 		value = p.item()
+	} else if !p.skipTransformType() {
+		value = p.typ()
 	}
 	p.aliases[name] = alias{value, p.off + p.expanded - start}
 }
@@ -139,6 +139,9 @@ func (p *parser) useAlias(pos diag.Pos, sigil, name string) Attr {
 	a, defined := p.aliases[sigil+name]
 	if !defined {
 		panic(suggest(inputError(pos, "%s%s is not defined", sigil, name), "", sigil+name, slices.Sorted(maps.Keys(p.aliases))))
+	}
+	if a.value == nil {
+		panic(inputError(pos, "%s%s is a type for transform scripts, and is not supported outside them", sigil, name))
 	}
 	if p.expanded += a.length; p.expanded > maxAliasText {
 		panic(inputError(pos, "aliases expand to more than the limit of %d MiB of text", maxAliasText>>20))

@@ -28,6 +28,17 @@ func (p *parser) skipTransform() bool {
 	return true
 }
 
+// skipTransformType skips a type that only a script can use, if one is next, and reports whether it did.
+func (p *parser) skipTransformType() bool {
+	if rest := p.text[p.off:]; !strings.HasPrefix(rest, "!transform.") && !strings.HasPrefix(rest, "!pdl.") {
+		return false
+	}
+	if p.sigilName('!', "a type"); p.at("<") {
+		p.skipBrackets()
+	}
+	return true
+}
+
 // atItem reports whether what is next can only begin an item of a module or of the file.
 func (p *parser) atItem() bool {
 	if c := p.peek(); c == '#' || c == '!' {

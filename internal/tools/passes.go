@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/lazy"
 )
 
 // The ways in which a pass can fail. An error of RunPass wraps at most one.
@@ -40,7 +42,31 @@ func (p Passes) run(ctx context.Context, module []byte, pass string, options ...
 	if p.source != nil {
 		options = append(options, "--mlir-print-debuginfo")
 	}
-	return run(ctx, module, p.opt, append([]string{"--allow-unregistered-dialect", "--pass-pipeline=builtin.module(" + pass + ")"}, options...)...)
+	output, err := run(ctx, module, p.opt, append([]string{"--allow-unregistered-dialect", "--pass-pipeline=builtin.module(" + pass + ")"}, options...)...)
+	return lastModule(output), err
+}
+
+var (
+	moduleStart = lazy.Regexp(`(?m)^module[ {]`)
+	// preamble matches a line that may stand ahead of a module: an alias, a comment or nothing.
+	preamble = lazy.Regexp(`^([#!][\w$.]+ = |//|$)`)
+)
+
+// lastModule returns mlir-opt's output without what its passes have printed ahead of the IR.
+func lastModule(output []byte) []byte {
+	starts := moduleStart().FindAllIndex(output, -1)
+	if starts == nil {
+		return output
+	}
+	start := starts[len(starts)-1][0]
+	for start > 0 {
+		line := bytes.LastIndexByte(output[:start-1], '\n') + 1
+		if !preamble().Match(output[line : start-1]) {
+			break
+		}
+		start = line
+	}
+	return bytes.TrimLeft(output[start:], "\n")
 }
 
 // Reprint returns a file as mlir-opt prints it.
