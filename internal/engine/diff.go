@@ -19,9 +19,9 @@ import (
 // rounds. In each round the original runs on the reference, and then the later form on a copy of the inputs.
 //
 // The entry is chosen as in a run, and may be a kernel. If several public functions could be it, each is compared in
-// turn, with the --arg flags that name its arguments; a warning names those that @main leaves out. Two more rounds mix
-// NaN and infinity into the floats, other than complex ones. Flags and // vkrun: lines of the original, A, apply to
-// both, and name A's arguments. The later form's own lines may give it another launch.
+// turn, with the --arg flags that name its arguments; a warning names those that @main leaves out. Three more rounds mix
+// NaN and infinity into the floats, other than complex ones, and give integers their extremes. Flags and // vkrun: lines
+// of the original, A, apply to both, and name A's arguments. The later form's own lines may give it another launch.
 //
 // Arguments with dynamic strides or offsets are given twice, contiguous and with gaps. Printed numbers are compared in
 // all their bits, and the clock and random numbers are the same for both. Memory that A never writes may be anything in

@@ -167,9 +167,13 @@ func pairResults(original, later *run) (pairs []pair, err error) {
 	}
 	returned, outs := later.observed.results, later.written.Args[len(given):]
 	dropped := len(results) - len(returned) - len(outs)
+	inPlace := resultsInPlace(from.Op(), dropped)
 	for i, v := range results {
 		p := pair{name: fmt.Sprintf("result%d", i), arg: -1, result: i, values: [2]value.Value{v}, sites: [2]*machine.Site{resultSite(from, i)}}
-		switch {
+		switch arg, isInPlace := inPlace[i]; {
+		case isInPlace:
+			dropped--
+			p.values[1] = later.written.Args[arg]
 		case dropped > 0 && argumentUnder(v, original) >= 0:
 			dropped--
 			continue

@@ -44,6 +44,8 @@ const (
 	aimed = "aimed"
 	// withNaN and withInfinity are those that mix such values into the floats.
 	withNaN, withInfinity = "nan", "infinity"
+	// extreme is the one whose integers lie at the ends of their range.
+	extreme = "extreme"
 )
 
 var specialValues = map[string][]float64{withNaN: {math.NaN(), math.NaN(), 1, -2}, withInfinity: {math.Inf(1), math.Inf(-1), 0, 1}}
@@ -120,7 +122,7 @@ func (r *run) furtherRounds(ctx context.Context) error {
 			kinds = slices.Concat(kinds, floatKinds)
 		}
 		if r.later != nil && first.Device.API == device.Reference { // a device need not keep NaN or infinity
-			kinds = slices.Concat(kinds, []string{withNaN, withInfinity})
+			kinds = slices.Concat(kinds, []string{withNaN, withInfinity, extreme})
 		}
 		if first.loose {
 			kinds = slices.Concat(kinds, looseKinds)
@@ -238,6 +240,11 @@ func (r *run) flagsFor(kind string, open args.List) (flags []spec.Assignment) {
 		case kind == aimed:
 			for _, t := range thresholds {
 				choices = append(choices, t.Aim(scalar))
+			}
+		case kind == extreme:
+			if scalar.IsInt() && scalar.Bits > 1 && scalar.Bits <= 64 {
+				sign := uint64(1) << (scalar.Bits - 1)
+				choices = []string{scalar.Format(sign), scalar.Format(sign - 1), scalar.Format(sign | (sign - 1)), "0"}
 			}
 		case specialValues[kind] == nil:
 			choices = []string{kind}
