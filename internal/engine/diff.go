@@ -183,7 +183,7 @@ func (r *run) compareOn(ctx context.Context, call trialCall) error {
 		if outputs, err = outputsFor(later.written.Entry, original); err != nil {
 			return err
 		}
-		later.observed.earlier = append(call.earlier[1], outputs...)
+		later.observed.earlier = slices.Concat(call.earlier[1], outputs)
 	}
 	later.observed.returnsUndefined = slices.ContainsFunc(slices.Concat(original.written.Args, original.observed.results), machine.HasUndefined)
 	var pairs []pair
