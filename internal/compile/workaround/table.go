@@ -192,7 +192,7 @@ var table = [numToggles]row{
 	ShuffleReductions: {
 		name: "shuffle-reductions", auto: []*Driver{anyVulkan},
 		remedy: "In a kernel with a subgroup op that only some subgroups may reach, a whole subgroup of a known size reduces integers by shuffles.",
-		faults: []Fault{nvidia("There such a reduction can leave out lanes, as in the look-back of the library's `scan`. Float minima and maxima reduce integers too.")},
+		faults: []Fault{nvidia("A divergent integer reduction can leave out lanes, as in the look-back of the library's `scan`. Float minima and maxima reduce integers too.")},
 	},
 	RelaxAtomics: {
 		name: "relax-atomics", auto: []*Driver{OldLavapipe},

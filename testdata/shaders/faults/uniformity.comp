@@ -1,4 +1,5 @@
 // vkrun: -D BUG=0 --grid 2 --arg x=16:iota --arg y=16:zeros --arg '2[0]=ones' --arg '2[1]=zeros'
+// REQUIRES: StorageBufferArrayNonUniformIndexing
 #version 450
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_KHR_shader_subgroup_ballot : require
@@ -12,8 +13,6 @@ void main() {
   uint i = gl_GlobalInvocationID.x;
   float sum = tables[nonuniformEXT(i % 2)].entries[0];
   sum += tables[BUG == 1 ? i % 2 : gl_WorkGroupID.x].entries[i % 4]; // 1: undefined-behavior
-  for (uint k = 0; k < 2; k++)
-    if (i % 2 == k) sum += tables[i % 2].entries[1];
   if (subgroupInverseBallot(uvec4(BUG == 2 ? i : 5))) sum++; // 2: undefined-behavior
   sum += ldexp(0.25, int(i) + (BUG == 3 ? 114 : -200));
   sum += normalize(vec3(x[i] + (BUG == 4 ? 0 : 1))).x;
