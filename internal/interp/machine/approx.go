@@ -196,7 +196,7 @@ func remF(_ *format, x, y, _ approx) approx {
 }
 
 // larger returns the greater number; a NaN wins.
-func larger(x, y approx) approx {
+func larger(f *format, x, y approx) approx {
 	if x.v < y.v {
 		x, y = y, x
 	}
@@ -204,8 +204,8 @@ func larger(x, y approx) approx {
 	if reach := y.e - (x.v - y.v); reach > e || !finite(y.e) {
 		e = min(reach, y.e)
 	}
-	if math.Abs(x.v) <= x.e && math.Abs(y.v) <= y.e {
-		e = max(e, x.v-y.v) // subnormals may compare as zeros, and yet be passed on whole
+	if f.mayCompareAsZero(x) && f.mayCompareAsZero(y) {
+		e = max(e, x.v-y.v, x.v-max(y.v-y.e, -f.minNormal)) // any subnormal in y's range may be passed on whole
 	}
 	if math.IsNaN(e) {
 		e = infinite
@@ -213,11 +213,16 @@ func larger(x, y approx) approx {
 	return approx{max(x.v, y.v), e}
 }
 
+// mayCompareAsZero reports whether x is zero, or its range reaches the subnormals.
+func (f *format) mayCompareAsZero(x approx) bool {
+	return x.v == 0 || x.e > 0 && math.Abs(x.v)-x.e < f.minNormal
+}
+
 func negated(x approx) approx { return approx{-x.v, x.e} }
 
-func maximumF(_ *format, x, y, _ approx) approx { return larger(x, y) }
+func maximumF(f *format, x, y, _ approx) approx { return larger(f, x, y) }
 
-func minimumF(_ *format, x, y, _ approx) approx { return negated(larger(negated(x), negated(y))) }
+func minimumF(f *format, x, y, _ approx) approx { return negated(larger(f, negated(x), negated(y))) }
 
 // maxNumF ignores a NaN, and may give either of two zeros.
 func maxNumF(f *format, x, y, _ approx) approx {
@@ -229,7 +234,7 @@ func maxNumF(f *format, x, y, _ approx) approx {
 	case x.v == 0 && y.v == 0 && math.Signbit(x.v) != math.Signbit(y.v):
 		x.e = max(x.e, f.tiny)
 	}
-	return larger(x, y)
+	return larger(f, x, y)
 }
 
 func minNumF(f *format, x, y, z approx) approx { return negated(maxNumF(f, negated(x), negated(y), z)) }

@@ -154,6 +154,39 @@ func TestReductionBoundsCoverAnyOrder(t *testing.T) {
 	}
 }
 
+// The device takes subnormals for zeros when it compares, and then passes on the one that came first.
+func TestExtremaCoverSubnormalsThatArePassedOnWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	compared := func(x float32) float32 {
+		if math.Abs(float64(x)) < 0x1p-126 {
+			return 0
+		}
+		return x
+	}
+	for op, sign := range map[*FloatOp]float32{MaximumF: 1, MaxNumF: 1, MinimumF: -1, MinNumF: -1} {
+		for range 2000 {
+			terms := make([]float32, 2+random.IntN(4))
+			var r scalar
+			for i := range terms {
+				bits := random.Uint32N(1<<random.IntN(25)) | random.Uint32N(2)<<31
+				if terms[i] = math.Float32frombits(bits); i == 0 {
+					r.bits = uint64(bits)
+					continue
+				}
+				r.bits, r.err = single.roundResult(op.apply(single, single.operand(r.bits, r.err), single.operand(uint64(bits), 0), approx{}))
+			}
+			order := random.Perm(len(terms))
+			got := terms[order[0]]
+			for _, i := range order[1:] {
+				if sign*compared(terms[i]) > sign*compared(got) {
+					got = terms[i]
+				}
+			}
+			require.LessOrEqual(t, math.Abs(float64(got)-single.decode(r.bits)), r.err, "%v in the order %v", terms, order)
+		}
+	}
+}
+
 func TestWideMultiplyAddMatchesThePlainOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	ls, taken := lanes{1, 2, 3, 4, 5}, 0
