@@ -54,11 +54,18 @@ func withEitherZero(loop fastLoop) fastLoop {
 }
 
 const (
-	singleUlp = 0x1p-23
+	singleUlp = 1.0 / (1 << singleFractionBits)
 	// Bounds up to this are far from overflow.
 	greatestFastErr = 0x1p60
 	// Operands with bounds below this are far from overflow in any grouping.
-	greatestRegroupedErr = 0x1p18
+	greatestRegroupedErr = 1 << regroupedErrExponent
+	// The regrouping loops take the sizes between these.
+	leastRegrouped, greatestRegrouped = 1.0 / (1 << regroupedExponent), 1 << regroupedExponent
+
+	// The assembly reads these, since go_asm.h has only integers.
+	singleFractionBits   = 23
+	regroupedErrExponent = 18
+	regroupedExponent    = 60
 )
 
 func productErr(x, ex, y, ey float64) float64 {
@@ -163,7 +170,7 @@ func (r *regrouping) fastProduct(w *worker, d, a, b, c *reg, ls lanes) bool {
 		size, e := math.Abs(p), productErr(x, ea[l], y, eb[l])
 		e += float64(2 * singleUlp * (size + e))
 		sizes, tooWide = sizes.with(xs[l]).with(ys[l]), tooWide || !(ea[l]+eb[l] < greatestRegroupedErr)
-		isLeft := size < 0x1p-60 || size > 0x1p60 || maybeWhole(x, ea[l], below[0]) || maybeWhole(y, eb[l], below[1])
+		isLeft := size < leastRegrouped || size > greatestRegrouped || maybeWhole(x, ea[l], below[0]) || maybeWhole(y, eb[l], below[1])
 		if adds {
 			z := float64(f32(zs[l]))
 			e += ec[l] + float64(singleUlp*(size+math.Abs(z)+math.Abs(p+z)+2*(e+ec[l])))

@@ -30,10 +30,10 @@
 	MOVQ     columns_ez(AX), R13 \
 	VPCMPEQD ABS, ABS, ABS       \
 	VPSRLQ   $1, ABS, ABS        \
-	POWER(-60, LEAST)            \
-	POWER(60, MOST)              \
-	POWER(18, MOST_ERR)          \
-	POWER(-23, ULP)
+	POWER(-const_regroupedExponent, LEAST)      \
+	POWER(const_regroupedExponent, MOST)        \
+	POWER(const_regroupedErrExponent, MOST_ERR) \
+	POWER(-const_singleFractionBits, ULP)
 
 // OUT_OF_RANGE marks the lanes whose size is out of range, zero or no number.
 #define OUT_OF_RANGE(size) \
