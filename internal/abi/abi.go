@@ -54,7 +54,9 @@ type Kernel struct {
 	// MatrixLayouts are those that the code relies on. It is wrong on a device that has others.
 	MatrixLayouts []MatrixLayout `json:"matrix_layouts,omitempty"`
 
-	Reshape *Reshape `json:"reshape,omitempty"`
+	// WrittenGrid, unless zero, is the only grid as written that the binary is good for.
+	WrittenGrid [3]int64 `json:"written_grid,omitzero"`
+	Reshape     *Reshape `json:"reshape,omitempty"`
 }
 
 // Slot is a descriptor. For OpenCL, Set is zero and Binding is the position of

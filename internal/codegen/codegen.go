@@ -49,16 +49,19 @@ type Binary struct {
 	Workarounds Workarounds
 
 	code *exec.Code
+	// notes are the compiler's, until the first launch that uses the binary.
+	notes []*diag.Diagnostic
 }
 
 // kernel is what is kept of a kernel from one launch to the next.
 type kernel struct {
 	// indexBits and subgroupSize are what the flags or the source ask for, or 0.
 	indexBits, subgroupSize int
-	binaries                map[string]Binary               // by variant
+	binaries                map[string]*Binary              // by variant
 	provers                 map[string]*compile.IndexProver // likewise
-	// exact counts the binaries that know a launch's sizes.
-	exact int
+	// seen and loops decide which launches -O2 makes a binary for.
+	seen  specializations
+	loops bool
 	// These say that a binary depends on more of a launch than most do.
 	allocatesDynamically, takesAddress bool
 	// proved describes the last launch for which 32 bits were proved with no look at its buffers.
@@ -69,8 +72,9 @@ func (p *Provider) kernel(op *mlir.Op) (k *kernel, err error) {
 	if k := p.kernels[op]; k != nil {
 		return k, nil
 	}
-	k = &kernel{binaries: map[string]Binary{}, provers: map[string]*compile.IndexProver{}}
+	k = &kernel{binaries: map[string]*Binary{}, provers: map[string]*compile.IndexProver{}}
 	k.allocatesDynamically, k.takesAddress = op.Reaches(allocatesDynamically) != nil, op.Reaches(takesAddress) != nil
+	k.loops = op.Reaches(mayLoop) != nil
 	if k.indexBits, err = compile.AskedIndexBits(op, p.Spec.IndexBits); err != nil {
 		return nil, err
 	}

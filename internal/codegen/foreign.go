@@ -22,15 +22,24 @@ func (p *Provider) WantsOpenCL() bool {
 // foreignBinary returns the binary of --spirv or --compiler for a launch.
 func (p *Provider) foreignBinary(ctx context.Context, l *exec.Launch, k *kernel) (Binary, error) {
 	key := variant{Block: l.Block, Shared: l.DynamicShared}.key()
-	if b, made := k.binaries[key]; made {
-		return b, nil
+	if k.binaries[key] == nil {
+		code, err := p.fit(ctx, l, k)
+		if err != nil {
+			return Binary{}, err
+		}
+		k.binaries[key] = &Binary{code: exec.NewCode(code), Assumes32Bits: k.indexBits == 0 && code.Kernel.IndexBits == 32}
 	}
-	code, err := p.fit(ctx, l, k)
-	if err != nil {
-		return Binary{}, err
+	b := k.binaries[key]
+	return *b, checkGrid(l, b.code.Name, b.code.Kernel.WrittenGrid)
+}
+
+// checkGrid refuses a launch whose binary is good only for another grid.
+func checkGrid(l *exec.Launch, binary string, only spec.Dims) error {
+	if grid := spec.DimsOf(l.Grid); !only.IsZero() && only != grid {
+		return diag.Errorf(l.Pos(), diag.Input, "%s does not fit @%s: it is compiled for the grid %s, and that of the launch is %s", binary, l.Entry.Op().SymName(), only, grid).
+			Hint("compile it with %s, or for any grid with %s", diag.Flag("--grid", grid), diag.Flag("-O1"))
 	}
-	k.binaries[key] = Binary{code: exec.NewCode(code), Assumes32Bits: k.indexBits == 0 && code.Kernel.IndexBits == 32}
-	return k.binaries[key], nil
+	return nil
 }
 
 // fit gets the binary, and finds its ABI.
@@ -64,6 +73,9 @@ func (p *Provider) fit(ctx context.Context, l *exec.Launch, k *kernel) (*device.
 		return nil, err
 	}
 	if request.Entry, err = binary.EntryFor(l.Entry.Op(), g.alone); err != nil {
+		return nil, err
+	}
+	if err := checkGrid(l, binary.Name, request.Entry.WrittenGrid); err != nil {
 		return nil, err
 	}
 	options.Grid = spec.DimsOf(l.Grid)

@@ -15,7 +15,7 @@ import (
 )
 
 // Compile compiles each gpu.module of a program that has a kernel, or what --module or
-// --kernel picks, for any launch. Only --target device opens a device.
+// --kernel picks, for any launch that the ABI allows. Only --target device opens a device.
 func Compile(ctx context.Context, p *load.Program, probes *Probes, keepCore bool) (results []*compile.Result, err error) {
 	module, err := p.Parse(ctx)
 	if err != nil {
@@ -123,6 +123,7 @@ func standaloneOptions(ctx context.Context, s *spec.Spec, probes *Probes) (optio
 	if options.ExpectedGrid = options.Grid; options.Level != compile.O2 {
 		options.Grid = spec.Dims{}
 	}
+	options.GridFromSource = options.Level == compile.O2 && s.Grid.IsZero()
 	if s.Target != spec.TargetDevice {
 		return options, nil
 	}

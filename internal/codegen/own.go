@@ -19,10 +19,8 @@ import (
 )
 
 const (
-	// maxSpecialized is how many binaries of one kernel are made for the exact
-	// launch. Later launches share binaries that take any grid and any sizes, so
-	// that a host loop does not compile in every iteration. At -O2, as many again come
-	// first that know the launch's very sizes, which a schedule needs.
+	// maxSpecialized is how many binaries of one kernel, or at -O2 of one grid, are made for the
+	// launch at hand. Later launches share binaries, so that a host loop does not compile in every iteration.
 	maxSpecialized = 4
 	// maxDivisor bounds what the compiler is told of a value's low bits.
 	maxDivisor = 1 << 12
@@ -39,19 +37,15 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	if wanted.Sizes, err = p.sizeBounds(ctx, l, k); err != nil {
 		return b, err
 	}
-	exact := wanted.exactly(l)
-	_, hasExact := k.binaries[exact.key()]
-	isExact := p.Spec.Level.Value == 2 && (hasExact || k.exact < maxSpecialized)
-	if isExact {
-		wanted = exact
-	} else if _, made := k.binaries[wanted.key()]; !made && len(k.binaries)-k.exact >= maxSpecialized {
-		wanted.Grid, wanted.Args, wanted.Split = spec.Dims{}, k.factsOf(l, false), !bind.Fits(grid, p.Device)
+	var chosen *Binary
+	if p.Spec.Level.Value == 2 {
+		chosen, err = p.specialized(ctx, l, k, wanted.exactly(l))
+	} else {
+		if len(k.binaries) >= maxSpecialized && k.binaries[wanted.key()] == nil {
+			wanted = p.forAnyGrid(l, k, wanted)
+		}
+		chosen, err = p.binaryOf(ctx, l, k, wanted)
 	}
-	key := wanted.key()
-	if b, made := k.binaries[key]; made {
-		return b, nil
-	}
-	b, err = p.compile(ctx, l, wanted)
 	if refusal, ok := errors.AsType[*diag.Diagnostic](err); ok && wideUse.IsValid() && refusal.Kind == diag.Device && ctx.Err() == nil {
 		err = refusal.Note(wideUse, "an index has 64 bits in this launch, because here it may need more than 32").
 			Hint("if you know that 32 are enough, add %s", diag.Flag("--index-bits", 32))
@@ -59,11 +53,36 @@ func (p *Provider) ownBinary(ctx context.Context, l *exec.Launch, k *kernel) (b 
 	if err != nil {
 		return b, err
 	}
-	b.Reshapable = p.Advise && p.wouldReshape(ctx, l.Entry.Op(), exact)
-	if k.binaries[key] = b; isExact {
-		k.exact++
+	for _, d := range chosen.notes {
+		// A remark on each of many launches would leave a report no room for warnings.
+		if d.Kind != diag.Remark || d.Pos.IsValid() || len(k.binaries) <= freeGrids {
+			p.Note(d)
+		}
 	}
-	return b, nil
+	chosen.notes = nil
+	return *chosen, nil
+}
+
+// forAnyGrid returns the variant that takes any grid and any sizes.
+func (p *Provider) forAnyGrid(l *exec.Launch, k *kernel, v variant) variant {
+	v.Grid, v.Args, v.Split = spec.Dims{}, k.factsOf(l, false), !bind.Fits(v.Grid, p.Device)
+	return v
+}
+
+// binaryOf returns the binary of a variant, which it makes once.
+func (p *Provider) binaryOf(ctx context.Context, l *exec.Launch, k *kernel, v variant) (*Binary, error) {
+	key := v.key()
+	if b := k.binaries[key]; b != nil {
+		return b, nil
+	}
+	b, err := p.compile(ctx, l, v)
+	if err != nil {
+		return nil, err
+	}
+	v.Grid, v.Args = spec.DimsOf(l.Grid), k.factsOf(l, true)
+	b.Reshapable = p.Advise && p.wouldReshape(ctx, l.Entry.Op(), v.exactly(l))
+	k.binaries[key] = &b
+	return &b, nil
 }
 
 // variant is what a binary assumes of its launches.
@@ -84,7 +103,7 @@ func (v variant) exactly(l *exec.Launch) variant {
 	v.Args = slices.Clone(v.Args)
 	for i, arg := range l.Args {
 		if view := arg.View; view != nil {
-			v.Args[i].Exact = compile.Exact{Known: true, Base: bind.Base(arg), Offset: view.Offset, Sizes: view.Sizes, Strides: view.Strides}
+			v.Args[i].Exact = compile.Exact{Known: true, Base: bind.Base(arg), Offset: view.Offset, Sizes: slices.Clone(view.Sizes), Strides: slices.Clone(view.Strides)}
 		} else if l.Entry.Params[i].Type.IsIntOrIndex() {
 			v.Args[i].Exact = compile.Exact{Known: true, Value: int64(arg.Bits[0])}
 		}
@@ -133,12 +152,11 @@ func (p *Provider) compile(ctx context.Context, l *exec.Launch, v variant) (b Bi
 	if err != nil {
 		return b, err
 	}
-	p.Note(result.Diagnostics...)
 	code := &device.Code{Words: result.Words, Kernel: &result.ABI.Kernels[0], OrderedAtomics: p.relaxesAtomics()}
 	if file := l.Entry.Pos.File; options.Lines {
 		code.Source = func(string) *diag.File { return file }
 	}
-	b.code = exec.NewCode(code)
+	b.code, b.notes = exec.NewCode(code), result.Diagnostics
 	b.Workarounds = Workarounds{result.Applied, l.Entry.Op(), options, code, map[workaround.Set]*device.Code{}}
 	return b, nil
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/vkrun/vkrun/internal/abi"
@@ -10,10 +11,51 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/opt"
 	"github.com/vkrun/vkrun/internal/compile/schedule"
 	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/target"
 )
 
 // The passes of -O2, which change how a kernel is launched.
+
+// runForLaunch runs the passes on a copy of a fresh unit. A binary is tied to the source's grid only if it gains by that.
+func runForLaunch(fresh unit) (*unit, error) {
+	if !fresh.opts.GridFromSource {
+		return &fresh, fresh.runPasses()
+	}
+	opts := *fresh.opts
+	if opts.Grid = fixedGrid(fresh.source, opts.Block); opts.Grid != [3]int64{} {
+		tied := fresh
+		tied.opts = &opts
+		if err := tied.runPasses(); err != nil || tied.kernel.PerGroup != 0 {
+			return &tied, err
+		}
+		if fresh.keepsLaunch = true; tied.unknownSizes != nil {
+			fresh.notes = append(fresh.notes, tied.unknownSizes)
+		}
+	}
+	return &fresh, fresh.runPasses()
+}
+
+// fixedGrid returns a kernel's known_grid_size, or the constant grid on which all its launch sites agree,
+// or else zero. The grid of a site is not meant for another block, if one is given.
+func fixedGrid(kernel *mlir.Op, block [3]int) (grid [3]int64) {
+	if known := kernel.IntsAttr("known_grid_size"); len(known) == len(grid) && slices.Min(known) > 0 {
+		return [3]int64(known)
+	}
+	if block != [3]int{} && slices.ContainsFunc(launchedBlocks(kernel), func(c blockClaim) bool { return c.size != block }) {
+		return grid
+	}
+	for i, site := range launchSites(kernel) {
+		for axis, v := range site.Launch().Grid {
+			n, constant := constantSize(v)
+			if !constant || n < 1 || i > 0 && n != grid[axis] {
+				return [3]int64{}
+			}
+			grid[axis] = n
+		}
+	}
+	return grid
+}
 
 // maxBlock returns the most invocations that a workgroup of one row can have.
 func (u *unit) maxBlock() int {
@@ -39,7 +81,19 @@ func scheduleNest(u *unit) error {
 		// Some other host will launch it, by a formula that gives no more workgroups than there were invocations.
 		device.Workgroups = min(device.Workgroups, grid[0]*grid[1]*grid[2]*int64(k.Invocations()))
 	}
-	u.schedule = schedule.Apply(k, device, func(p *core.Param) (int64, bool) { return u.opts.facts(p.Arg).Exact.of(p) })
+	var unknown *core.Param
+	u.schedule = schedule.Apply(k, device, func(p *core.Param) (int64, bool) {
+		n, known := u.opts.facts(p.Arg).Exact.of(p)
+		if !known && unknown == nil {
+			unknown = p
+		}
+		return n, known
+	})
+	if u.schedule == "" && unknown != nil && u.opts.Args == nil {
+		u.unknownSizes = diag.Errorf(k.Pos, diag.Remark, "%s gives @%s no schedule: sizes and the integers in indices must be known for one, and those of argument %d are not",
+			diag.Flag("-O2"), k.Name, unknown.Arg).Hint("make them constants; a run knows them from its arguments")
+		u.notes = append(u.notes, u.unknownSizes)
+	}
 	if u.schedule != "" {
 		u.noteLaunch(grid, "with "+u.schedule)
 		opt.Simplify(k)
@@ -52,9 +106,7 @@ func scheduleNest(u *unit) error {
 func reshape(u *unit) error {
 	k := u.kernel
 	switch grid := k.Grid; {
-	case grid == [3]int64{} && u.opts.Args != nil:
-		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "@%s is launched with many sizes, so %s fits only the first few and keeps the other launches",
-			k.Name, diag.Flag("-O2")))
+	case grid == [3]int64{} && (u.opts.Args != nil || u.keepsLaunch): // a run gives its own reason
 	case grid == [3]int64{}:
 		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s keeps the launch of @%s, because its grid is not known", diag.Flag("-O2"), k.Name).
 			Hint("give it with %s", diag.Flag("--grid")))

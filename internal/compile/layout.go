@@ -34,6 +34,9 @@ func assignABI(u *unit) (spirv.Entry, abi.Kernel, error) {
 		buffers: map[int]*core.Memory{},
 	}
 	l.entry.MatrixLayouts, l.abi.MatrixLayouts = u.matrixLayouts, u.matrixLayouts
+	if u.opts.Args == nil { // the binary is for another host
+		l.entry.WrittenGrid, l.abi.WrittenGrid = u.opts.Grid, u.opts.Grid
+	}
 	for _, m := range k.Memories {
 		if m.Space == core.Buffer && m.Arg >= 0 {
 			l.buffers[m.Arg] = m

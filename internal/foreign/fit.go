@@ -119,6 +119,9 @@ func (b *Binary) Fit(r Request) (*device.Code, []*diag.Diagnostic, error) {
 		return nil, nil, err
 	}
 	f.abi.IndexBits = cmp.Or(f.abi.IndexBits, b.AddressBits, 32)
+	if f.abi.Reshape == nil { // with one, it is known to be vkrun's build for this grid
+		f.abi.WrittenGrid = r.Entry.WrittenGrid
+	}
 	code := &device.Code{Words: b.Words, Kernel: &f.abi, Uniform: map[abi.Slot]bool{}}
 	for _, binding := range r.Entry.Bindings {
 		code.Uniform[slotOf(binding)] = binding.Uniform

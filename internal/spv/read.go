@@ -44,6 +44,8 @@ type EntryPoint struct {
 	SharedBytes int64
 	// MatrixLayouts are those that it states it relies on.
 	MatrixLayouts []abi.MatrixLayout
+	// WrittenGrid, unless zero, is the only grid that it states it is good for.
+	WrittenGrid [3]int64
 }
 
 // Binding is one variable that stands for a buffer.
@@ -133,7 +135,7 @@ func Read(data []byte) (*Module, error) {
 	if len(m.EntryPoints) == 0 {
 		return nil, none
 	}
-	if err := m.readLayouts(); err != nil {
+	if err := cmp.Or(m.readLayouts(), m.readGrids()); err != nil {
 		return nil, err
 	}
 	var all EntryPoint

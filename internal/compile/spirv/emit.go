@@ -31,6 +31,8 @@ type Entry struct {
 	PairHalves bool
 	// MatrixLayouts are those that the kernel relies on, which the binary is to state.
 	MatrixLayouts []abi.MatrixLayout
+	// WrittenGrid, unless zero, is stated too.
+	WrittenGrid [3]int64
 }
 
 // Place is where a parameter is passed.
@@ -64,7 +66,10 @@ func Emit(t *target.Target, workarounds workaround.Set, addressBits int, lines b
 			return nil, m.err
 		}
 		for _, layout := range entry.MatrixLayouts {
-			m.layouts.add(spv.OpSourceExtension, spv.StateLayout(entry.Kernel.Name, layout)...)
+			m.statements.add(spv.OpSourceExtension, spv.StateLayout(entry.Kernel.Name, layout)...)
+		}
+		if entry.WrittenGrid != [3]int64{} {
+			m.statements.add(spv.OpSourceExtension, spv.StateGrid(entry.Kernel.Name, entry.WrittenGrid)...)
 		}
 	}
 	return m.finish()
@@ -117,7 +122,7 @@ type module struct {
 	interned    map[internKey]id
 	signatures  map[string]id
 
-	modes, layouts, names, decorations, declarations, functions section
+	modes, statements, names, decorations, declarations, functions section
 }
 
 func newModule(t *target.Target, workarounds workaround.Set, addressBits int) *module {
@@ -218,6 +223,6 @@ func (m *module) finish() (*Binary, error) {
 		}
 		out.add(spv.OpEntryPoint, operands...)
 	}
-	b.Words = slices.Concat(out, m.modes, sources, m.layouts, m.names, m.decorations, m.declarations, m.functions)
+	b.Words = slices.Concat(out, m.modes, sources, m.statements, m.names, m.decorations, m.declarations, m.functions)
 	return b, nil
 }

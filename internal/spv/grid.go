@@ -1,0 +1,43 @@
+package spv
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// A binary that is good for one grid only states it as it does a matrix layout.
+const gridPrefix = "vkrun.grid "
+
+type gridStatement struct {
+	Entry string   `json:"entry_point"`
+	Grid  [3]int64 `json:"written_grid"`
+}
+
+// StateGrid returns the operand of the OpSourceExtension by which an entry point relies on a grid as written.
+func StateGrid(entry string, grid [3]int64) []uint32 {
+	text, _ := json.Marshal(gridStatement{entry, grid}) // it is plain data
+	return String(gridPrefix + string(text))
+}
+
+// readGrids gives each entry point the grid that is stated for it.
+func (m *Module) readGrids() error {
+	for _, inst := range m.Instructions {
+		if inst.Op != OpSourceExtension {
+			continue
+		}
+		text, stated := strings.CutPrefix(inst.Text(0), gridPrefix)
+		if !stated {
+			continue
+		}
+		var s gridStatement
+		if json.Unmarshal([]byte(text), &s) != nil || slices.Min(s.Grid[:]) < 1 {
+			return errors.New("the binary states a grid that is malformed")
+		}
+		if i := slices.IndexFunc(m.EntryPoints, func(e EntryPoint) bool { return e.Name == s.Entry }); i >= 0 {
+			m.EntryPoints[i].WrittenGrid = s.Grid
+		}
+	}
+	return nil
+}
