@@ -84,7 +84,7 @@ func scheduleNest(u *unit) error {
 	var unknown *core.Param
 	u.schedule = schedule.Apply(k, device, func(p *core.Param) (int64, bool) {
 		n, known := u.opts.facts(p.Arg).Exact.of(p)
-		if !known && unknown == nil {
+		if !known && unknown == nil && u.mayIndex(p) {
 			unknown = p
 		}
 		return n, known
@@ -100,6 +100,17 @@ func scheduleNest(u *unit) error {
 		opt.DeadCode(k)
 	}
 	return nil
+}
+
+// mayIndex reports whether a parameter describes a memref, is an index, or is cast to one.
+func (u *unit) mayIndex(p *core.Param) bool {
+	if p.Source != core.Scalar {
+		return true
+	}
+	arg := u.source.Params()[p.Arg]
+	return arg.Type == mlir.Index || u.source.Reaches(func(op *mlir.Op) bool {
+		return len(op.Operands) == 1 && op.Operands[0] == arg && len(op.Results) == 1 && op.Result().Type == mlir.Index
+	}) != nil
 }
 
 // reshape changes the launch of a kernel that has no schedule, and reports the new one.

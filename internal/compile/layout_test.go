@@ -77,7 +77,7 @@ func TestReshapeIsReported(t *testing.T) {
 	require.NotNil(t, k.Reshape)
 	assert.Equal(t, opts.Block, k.Reshape.WrittenBlock)
 	assert.EqualValues(t, 4096, k.Dispatch(opts.Grid)[0]*int64(k.Reshape.PerGroup))
-	assert.ErrorContains(t, result.Diagnostics[len(result.Diagnostics)-1], "in place of 4096x1x1 workgroups of 1x1x1")
+	assert.ErrorContains(t, result.Diagnostics[0], "in place of 4096x1x1 workgroups of 1x1x1")
 
 	opts.Grid = [3]int64{}
 	assert.ErrorContains(t, build(t, source, opts).Diagnostics[0], "--grid")
