@@ -92,6 +92,17 @@ func TestReshapePacksAndWidens(t *testing.T) {
 	}
 }
 
+func TestReshapeGoesAlongTheStoresOfABroadcast(t *testing.T) {
+	k := &core.Kernel{Name: "k", Block: [3]int{1, 1, 1}, Grid: [3]int64{64, 64, 1}}
+	b := core.NewBuilder(k)
+	row, column := b.ID(core.GroupID, 0), b.ID(core.GroupID, 1)
+	x := b.Load(k.AddMemory(&core.Memory{Name: "in", Space: core.Buffer, Elem: core.F32}), core.F32, row)
+	b.Store(k.AddMemory(&core.Memory{Name: "out", Space: core.Buffer, Elem: core.F32}), b.Binary(core.Add, b.BinaryInt(core.Mul, row, 64), column), x)
+	opt.Reshape(k, 256)
+	opt.Widen(k)
+	assert.Equal(t, []int{4}, widths(k, core.Store))
+}
+
 func TestReshapeLeavesKernelsThatDependOnGrouping(t *testing.T) {
 	k := optimized(t, 1000, 2, func(b *core.Builder, id *core.Value, in, out *core.Memory) {
 		b.Append(&core.Op{Code: core.Barrier})

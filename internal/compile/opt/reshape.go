@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -99,23 +100,23 @@ type launch struct {
 
 func (l *launch) extent(axis int) int64 { return l.grid[axis] * int64(l.block[axis]) }
 
-// choose picks the axis along which most accesses are adjacent, and the factor that
-// makes the widest of them 128 bits.
+// choose picks the axis along which accesses coalesce best, and the factor
+// that makes the widest of the adjacent ones 128 bits.
 func (l *launch) choose(k *core.Kernel) {
-	best, mostAdjacent, widest := 0, 0, 0
+	best, along := 0, accesses{}
 	for axis := range 3 {
-		if adjacent, bits := l.adjacentAccesses(k, axis); l.extent(axis) > 1 && adjacent > mostAdjacent {
-			best, mostAdjacent, widest = axis, adjacent, bits
+		if a := l.accessesAlong(k, axis); l.extent(axis) > 1 && a.adjacent > 0 && (along.adjacent == 0 || a.isBetter(along)) {
+			best, along = axis, a
 		}
 	}
 	l.axes, l.factor = [3]int{best, (best + 1) % 3, (best + 2) % 3}, 1
-	if mostAdjacent == 0 || size(k.Body)+emulationSize(k, k.Body) > maxJammed || k.Body.Contains(preventsJam) {
+	if along.adjacent == 0 || size(k.Body)+emulationSize(k, k.Body) > maxJammed || k.Body.Contains(preventsJam) {
 		return
 	}
 	if l.total < busyLaunch && k.Body.Contains(func(op *core.Op) bool { return op.Code == core.Loop }) {
 		return // fewer invocations, each with much to do, would leave the device idle
 	}
-	factor := int64(min(8, core.MaxAccessBits/widest))
+	factor := int64(min(8, core.MaxAccessBits/along.widest))
 	// Each row has to start at a multiple of the factor.
 	for l.extent(best) != l.total && l.extent(best)%factor != 0 || factor > l.total {
 		factor /= 2
@@ -128,9 +129,19 @@ func preventsJam(op *core.Op) bool {
 	return op.Code == core.ExitIf || op.Code.IsAtomic() || op.Mem != nil && op.Mem.Space == core.Private
 }
 
-// adjacentAccesses counts the buffer accesses whose index grows by one from an
-// invocation to its neighbour along an axis, and finds their widest element.
-func (l *launch) adjacentAccesses(k *core.Kernel, axis int) (count, widest int) {
+// accesses counts the buffer accesses by what their index does from an invocation to its neighbour:
+// an adjacent one's grows by one, and a scattered one's changes in any other way.
+type accesses struct {
+	adjacent, scattered int
+	// widest is the bits of the widest adjacent element.
+	widest int
+}
+
+func (a accesses) isBetter(than accesses) bool {
+	return cmp.Or(cmp.Compare(than.scattered, a.scattered), cmp.Compare(a.adjacent, than.adjacent)) > 0
+}
+
+func (l *launch) accessesAlong(k *core.Kernel, axis int) (a accesses) {
 	moving := core.LocalID
 	if l.block[axis] == 1 {
 		moving = core.GroupID
@@ -138,9 +149,14 @@ func (l *launch) adjacentAccesses(k *core.Kernel, axis int) (count, widest int) 
 	const irregular = math.MinInt64
 	step := make([]int64, k.NumValues())
 	k.Body.Walk(func(op *core.Op) {
-		if (op.Code == core.Load || op.Code == core.Store) && op.Mem.Space == core.Buffer && step[op.Args[0].ID] == 1 {
-			elem, _ := op.Access()
-			count, widest = count+1, max(widest, int(elem.Bits))
+		if (op.Code == core.Load || op.Code == core.Store) && op.Mem.Space == core.Buffer {
+			switch elem, _ := op.Access(); step[op.Args[0].ID] {
+			case 0:
+			case 1:
+				a.adjacent, a.widest = a.adjacent+1, max(a.widest, int(elem.Bits))
+			default:
+				a.scattered++
+			}
 		}
 		var growth int64
 		for _, arg := range op.Args {
@@ -159,7 +175,7 @@ func (l *launch) adjacentAccesses(k *core.Kernel, axis int) (count, widest int) 
 			step[result.ID] = growth
 		}
 	})
-	return count, widest
+	return a
 }
 
 // build emits the new body: whole sets of neighbours together, then the remainder one by one.
