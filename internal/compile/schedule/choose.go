@@ -5,7 +5,7 @@ import "slices"
 // The strides of the accesses choose the schedule:
 //
 //   - Two reads, each reused along another axis: tiles of results in registers; both reads go through workgroup memory.
-//   - A reduction along rows, or with few results: split over invocations if it is on integers or has reassoc.
+//   - A reduction along rows, or with few results: split over invocations if it has reassoc, or if its order cannot show.
 //     Otherwise a workgroup fetches for those that reduce, in order.
 //   - A read across the stores' direction: transposed in workgroup memory.
 //   - Any other: neighbours store to adjacent elements.
@@ -41,33 +41,6 @@ func (n *nest) choose(device Device) *plan {
 		}
 	}
 	return nil
-}
-
-// stageable reports whether a read's elements can be fetched ahead, by any invocation.
-func (r *read) stageable() bool { return r.regular && !r.conditional && r.op.Result().Type.Bits >= 8 }
-
-// scattered reports whether neighbours along a dim read different sectors.
-func (r *read) scattered(d dim) bool { return r.regular && abs(r.index.stride[d])*r.bytes() >= sector }
-
-// streams returns the reads of the reduction.
-func (n *nest) streams() []*read {
-	return slices.DeleteFunc(slices.Clone(n.reads), func(r *read) bool { return r.dims&setOf(n.reduced...) == 0 })
-}
-
-// footprint estimates how many elements a regular read touches.
-func (n *nest) footprint(r *read) int64 {
-	least, most := n.span(r.index)
-	return min(most-least+1, n.size(r.dims))
-}
-
-// largest returns the regular read that touches the most bytes, or nil.
-func (n *nest) largest(reads []*read) (found *read) {
-	for _, r := range reads {
-		if r.regular && (found == nil || n.footprint(r)*r.bytes() > n.footprint(found)*found.bytes()) {
-			found = r
-		}
-	}
-	return found
 }
 
 // storeOrder lists the parallel dims so that neighbours store to neighbouring elements.

@@ -8,9 +8,9 @@ import (
 // contraction is for a reduction in which two reads each stay the same along dims where the other moves, as a matmul's do.
 func (n *nest) contraction(device Device) *plan {
 	const fewestPoints, fewestSteps = 512, 8
-	streams, order := n.streams(), n.storeOrder()
-	if len(order) < 2 || len(streams) > maxStages || n.size(setOf(n.reduced...)) < fewestSteps ||
-		slices.ContainsFunc(streams, func(r *read) bool { return !r.stageable() }) {
+	streams, stageable := n.stagedStreams()
+	order := n.storeOrder()
+	if len(order) < 2 || !stageable || len(n.trails) > 0 || n.size(setOf(n.reduced...)) < fewestSteps {
 		return nil
 	}
 	if points := n.size(n.parallel); points < cores*warp && n.size(setOf(n.reduced...)) > points && n.splits() {
@@ -54,7 +54,7 @@ func (p *plan) contractionCost() float64 {
 	const stageRead, stageFill, enough = 2, 12, 256
 	x, y := &p.axes[across], &p.axes[down]
 	block := x.invocations * y.invocations
-	own := float64(x.each*y.each*p.work()+stageRead*(x.each+y.each+1)) + stageFill*float64(x.tile()+y.tile())/float64(block)
+	own := float64(x.each*y.each*p.stagedWork()+stageRead*(x.each+y.each+1)) + stageFill*float64(x.tile()+y.tile())/float64(block)
 	// With too few invocations, a core waits as long as it would have worked.
 	return own * float64(max(block*ceilDiv(p.workgroups(), cores), enough))
 }
@@ -64,7 +64,7 @@ func (p *plan) contract(streams []*read) bool {
 	const fetched, shallowest, deepest, lanesAcross = 16, 4, 32, 8
 	// A step of one instruction needs the largest tile to make up for its reads. Any other gains more from further workgroups.
 	registers := int64(64)
-	if p.work() == 1 && p.axes[across].invocations*p.axes[down].invocations <= fullBlock/2 {
+	if p.stagedWork() == 1 && p.axes[across].invocations*p.axes[down].invocations <= fullBlock/2 {
 		registers *= 2
 	}
 	x, y, k := &p.axes[across], &p.axes[down], &p.axes[depth]
@@ -75,7 +75,7 @@ func (p *plan) contract(streams []*read) bool {
 	// A subgroup covers a patch that is near to square, so that it reads few words of either stage.
 	low := min(x.invocations, max(lanesAcross, warp/y.invocations))
 	p.digits, p.block = []digit{{across, low}, {down, y.invocations}, {across, x.invocations / low}}, x.invocations*y.invocations
-	steps := min(floorPower(fetched*p.block/(x.tile()+y.tile())), floorPower(maxSlice/(x.each*y.each*p.work())), ceilPower(k.size), deepest)
+	steps := min(floorPower(fetched*p.block/(x.tile()+y.tile())), floorPower(maxSlice/(x.each*y.each*p.stagedWork())), ceilPower(k.size), deepest)
 	for ; steps >= shallowest && words <= registers; steps /= 2 {
 		k.deal(1, steps, steps)
 		p.stages, p.doubled = nil, k.tiles() > 1

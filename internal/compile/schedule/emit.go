@@ -89,15 +89,21 @@ func (e *emitter) runs() [][]point {
 	return slices.Collect(slices.Chunk(e.results, int(n)))
 }
 
-// ifOwner emits a block for the invocation that may access a point's cells, if there is one.
-func (e *emitter) ifOwner(s *scope, at point, otherwise []*core.Value, then func(*scope) []*core.Value) []*core.Value {
-	owns, inner := e.Binary(core.And, e.computes, e.leads()), s.inner()
+// inSpace tells whether a result's point is before the end of every axis.
+func (e *emitter) inSpace(s *scope, at point) *core.Value {
+	inside := e.Bool(true)
 	for i, p := range e.positions(s, at) {
 		if a := &e.axes[i]; i != depth && a.ragged() {
-			owns = e.Binary(core.And, owns, e.BinaryInt(core.ULt, e.BinaryInt(core.Add, p.base, p.offset), a.size))
-			inner.inside[i] = true
+			inside = e.Binary(core.And, inside, e.BinaryInt(core.ULt, e.BinaryInt(core.Add, p.base, p.offset), a.size))
 		}
 	}
+	return inside
+}
+
+// ifOwner emits a block for the invocation that may access a point's cells, if there is one.
+func (e *emitter) ifOwner(s *scope, at point, otherwise []*core.Value, then func(*scope) []*core.Value) []*core.Value {
+	owns, inner := e.Binary(core.And, e.Binary(core.And, e.computes, e.leads()), e.inSpace(s, at)), s.inner()
+	inner.inside[across], inner.inside[down], inner.inside[batch] = true, true, true
 	return e.when(owns, otherwise, func() []*core.Value { return then(inner) })
 }
 
@@ -112,7 +118,7 @@ func (e *emitter) prepare(s *scope, values []*core.Value) {
 				}
 				return emitted
 			}
-			if e.dependsOn(v)&owned == 0 {
+			if !e.isOwned(v) {
 				all(s)
 				continue
 			}
@@ -135,7 +141,7 @@ func (e *emitter) reduce(s *scope) {
 	var sums []*core.Value
 	for _, at := range e.results {
 		for _, a := range e.accumulators {
-			sums = append(sums, e.share(a, e.evaluate(s, a.init, at)))
+			sums = append(sums, e.share(s, a, at))
 		}
 	}
 	// While one slice is reduced, the next is on its way from the buffers. The last may be short, and stands after the loop.
@@ -190,6 +196,7 @@ func (e *emitter) reduceSlice(s *scope, length int64, before []*core.Value) []*c
 				for j, a := range e.accumulators {
 					own[j] = e.Select(exists, e.evaluate(s, a.next, at), own[j])
 				}
+				e.storeTrails(s, at, exists)
 			}
 		}
 		return sums

@@ -17,6 +17,8 @@ type scope struct {
 	inside [numAxes]bool
 	// half is the half of each stage that holds the slice.
 	half *core.Value
+	// only, if set, is the one place at which values are evaluated, without the stages.
+	only *[numAxes]position
 }
 
 // An instance is a value at a point, whose numbers are 0 along the axes that it does not depend on.
@@ -58,12 +60,17 @@ func (e *emitter) evaluate(s *scope, v *core.Value, at point) *core.Value {
 	}
 	if f, ok := e.form(v); ok {
 		s.values[key] = e.linear(f, v.Type, e.positions(s, key.at))
-	} else if st := e.stageOf(v); st != nil {
+	} else if st := e.stageOf(v); st != nil && s.only == nil {
 		s.values[key] = e.readStage(s, st, key.at)
 	} else {
 		e.repeat(s, v.Def, key.at)
 	}
 	return s.values[key]
+}
+
+// evaluateAt emits all the ops of a value that is not owned, for a place that may be another invocation's.
+func (e *emitter) evaluateAt(v *core.Value, at [numAxes]position) *core.Value {
+	return e.evaluate(&scope{values: map[instance]*core.Value{}, only: &at}, v, point{})
 }
 
 // repeat emits a copy of an op for a point.
@@ -83,6 +90,9 @@ func (e *emitter) repeat(s *scope, op *core.Op, at point) {
 
 // positions returns where a point is on each axis.
 func (e *emitter) positions(s *scope, at point) (all [numAxes]position) {
+	if s.only != nil {
+		return *s.only
+	}
 	for i := range all {
 		a := &e.axes[i]
 		all[i] = position{e.Binary(core.Add, s.origin[i], e.first[i]), a.offset(at[i]), a.run, !s.inside[i]}

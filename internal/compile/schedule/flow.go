@@ -16,24 +16,13 @@ type flow struct {
 	// step has the ops that each step of the reduction repeats, and invariants what they take from outside it.
 	step       []*core.Op
 	invariants []*core.Value
+	// stagedStep has those of them that are left if the reads are staged, and the ops that the stages stand for.
+	stagedStep []*core.Op
 	// reads are the loads of buffers that are not written.
 	reads []*read
 	// unknown says that some value is of a loop's making, and yet no accumulator.
 	unknown bool
 }
-
-// A read is a load whose index may be linear.
-type read struct {
-	op    *core.Op
-	index linear
-	// regular says that it is, and conditional that the load is in a branch.
-	regular, conditional bool
-	dims                 dimSet
-}
-
-func (r *read) bytes() int64 { return bytesOf(r.op.Result().Type) }
-
-func bytesOf(t core.Type) int64 { return ceilPower(ceilDiv(int64(t.Bits), 8)) }
 
 // resolve returns the value that a load of a cell gives, or v itself.
 func (n *nest) resolve(v *core.Value) *core.Value {
@@ -50,13 +39,25 @@ func (n *nest) trace() bool {
 	for _, a := range n.accumulators {
 		n.depends[a.current], n.depends[a.result] = n.parallel|reduced|owned|stepping, n.parallel|owned
 	}
+	var made []*core.Value
 	for _, a := range n.accumulators {
 		n.dependsOn(a.init)
 		n.findStep(a.next)
+		made = append(made, a.next)
+	}
+	for _, store := range n.trails {
+		n.findStep(store.Args[1])
+		made = append(made, store.Args[1])
 	}
 	for _, c := range n.cells {
 		n.dependsOn(c.value)
 	}
+	for _, v := range made {
+		n.stagedStep = n.cone(n.stagedStep, v, func(v *core.Value) bool {
+			return n.varies(v) && !slices.ContainsFunc(n.reads, func(r *read) bool { return r.ahead == v })
+		})
+	}
+	n.stagedStep = slices.DeleteFunc(n.stagedStep, func(op *core.Op) bool { return !slices.Contains(n.step, op) })
 	return !n.unknown && !n.trustsOwned()
 }
 
@@ -67,6 +68,8 @@ const stepping dimSet = 1 << 62
 func (n *nest) varies(v *core.Value) bool {
 	return n.dependsOn(v)&(setOf(n.reduced...)|stepping) != 0
 }
+
+func (n *nest) isOwned(v *core.Value) bool { return n.dependsOn(v)&owned != 0 }
 
 func (n *nest) dependsOn(v *core.Value) dimSet {
 	v = n.resolve(v)
@@ -91,21 +94,11 @@ func (n *nest) dependsOn(v *core.Value) dimSet {
 	for _, result := range op.Results {
 		n.depends[result] = dims
 	}
-	n.noteRead(op, false)
+	n.noteRead(op, op)
 	for _, b := range op.Blocks {
-		b.Walk(func(inner *core.Op) { n.noteRead(inner, true) })
+		b.Walk(func(inner *core.Op) { n.noteRead(inner, op) })
 	}
 	return dims
-}
-
-func (n *nest) noteRead(op *core.Op, conditional bool) {
-	if op.Code != core.Load || op.Mem.Space != core.Buffer || n.written[op.Mem] || slices.ContainsFunc(n.reads, func(r *read) bool { return r.op == op }) {
-		return
-	}
-	r := &read{op: op, conditional: conditional}
-	n.reads = append(n.reads, r)
-	r.index, r.regular = n.form(op.Args[0])
-	r.regular, r.dims = r.regular && n.isLive(r.index), n.dependsOn(op.Args[0])&n.live
 }
 
 // inputsOf returns an op's arguments, and the values that its blocks take from outside.
@@ -136,6 +129,20 @@ func (n *nest) findStep(v *core.Value) {
 	}
 }
 
+// cone appends to a list the ops that compute a value from linear forms. It goes past those values that it is told to.
+func (n *nest) cone(ops []*core.Op, v *core.Value, goesPast func(*core.Value) bool) []*core.Op {
+	v = n.resolve(v)
+	if _, isLinear := n.form(v); isLinear || v.Def == nil || v.Def.Code == core.Loop || slices.Contains(ops, v.Def) {
+		return ops
+	}
+	if ops = append(ops, v.Def); goesPast(v) {
+		for _, input := range inputsOf(v.Def) {
+			ops = n.cone(ops, input, goesPast)
+		}
+	}
+	return ops
+}
+
 // trustsOwned reports whether a step would be undefined for some owned value. An invocation
 // that is past the edge of the space repeats a point within it, but has zeros for those.
 func (n *nest) trustsOwned() bool {
@@ -148,22 +155,33 @@ func (n *nest) trustsOwned() bool {
 // ownedDecides reports whether an op of some kind takes an owned value, or stands in a branch on one.
 func (n *nest) ownedDecides(ops []*core.Op, isOfKind func(*core.Op) bool) bool {
 	return slices.ContainsFunc(ops, func(op *core.Op) bool {
-		if slices.ContainsFunc(op.Args, func(v *core.Value) bool { return n.dependsOn(v)&owned != 0 }) {
+		if slices.ContainsFunc(op.Args, n.isOwned) {
 			return op.IsOrContains(isOfKind)
 		}
 		return slices.ContainsFunc(op.Blocks, func(b *core.Block) bool { return n.ownedDecides(b.Ops, isOfKind) })
 	})
 }
 
-// work returns the ops in a step of the reduction, apart from its loads and fused products, and at least 1.
-func (n *nest) work() int64 {
-	ops := int64(0)
-	for _, op := range n.step {
+// work returns the instructions in a step of the reduction.
+func (n *nest) work() int64 { return workOf(n.step) }
+
+// stagedWork is work where the reads are staged.
+func (n *nest) stagedWork() int64 {
+	isStaged := func(op *core.Op) bool {
+		return slices.ContainsFunc(n.reads, func(r *read) bool { return r.stageable() && r.ahead.Def == op })
+	}
+	return workOf(slices.DeleteFunc(slices.Clone(n.stagedStep), isStaged))
+}
+
+// workOf returns the instructions that some ops become, apart from loads and fused products, and at least 1.
+func workOf(ops []*core.Op) int64 {
+	work := int64(0)
+	for _, op := range ops {
 		if fuses := op.Code == core.FMul && op.Flags.Has(core.Contract); op.Code != core.Load && !fuses {
-			ops += weight(op)
+			work += weight(op)
 		}
 	}
-	return max(ops, 1)
+	return max(work, 1)
 }
 
 // weight estimates how many instructions an op becomes.
@@ -172,7 +190,7 @@ func weight(op *core.Op) int64 {
 	switch code := op.Code; {
 	case code >= core.Sqrt && code <= core.Erfc, code.Traps(), code == core.FDiv, code == core.FRem, code == core.Pow, code == core.Atan2, code == core.FPowI:
 		return expanded
-	case code >= core.Minimum && code <= core.MaxNum:
+	case isFloatExtremum(code):
 		return expanded / 2
 	}
 	ops := int64(1)

@@ -19,6 +19,7 @@ type nest struct {
 	// own has the loads and stores of written memory, in program order.
 	own          []placed
 	cells        []*cell
+	trails       []*core.Op
 	accumulators []*accumulator
 	// same maps the result of a load to the value that its cell is known to hold.
 	same map[*core.Value]*core.Value
@@ -132,18 +133,19 @@ func (n *nest) onlyComputes(blocks ...*core.Block) bool {
 	return !slices.ContainsFunc(blocks, func(b *core.Block) bool { return b.Contains(isBarred) })
 }
 
-// classify finds the cells. A loop that moves them is parallel, and any other reduces.
+// classify finds the cells. A loop that moves them all is parallel, and any other reduces.
 func (n *nest) classify() bool {
+	moveAll := n.live
 	for _, a := range n.own {
 		index, ok := n.form(a.op.Args[0])
 		if !ok || !n.isLive(index) {
 			return false
 		}
-		if n.cellOf(a.op) == nil {
+		if moveAll &= index.uses(); n.cellOf(a.op) == nil {
 			n.cells = append(n.cells, &cell{access: a.op, index: index})
 		}
 	}
-	n.parallel = n.live & (n.launched | n.cells[0].index.uses())
+	n.parallel = n.live & (n.launched | moveAll)
 	for _, l := range slices.Backward(n.loops) {
 		// A loop of one iteration moves nothing, and may be either.
 		if l.reduces = !n.parallel.has(l.dim) && (n.live.has(l.dim) || len(l.op.Args) > 1); l.reduces {
@@ -153,7 +155,7 @@ func (n *nest) classify() bool {
 		}
 	}
 	n.reduced = slices.DeleteFunc(n.reduced, func(d dim) bool { return !n.live.has(d) })
-	return len(n.cells) <= maxCells
+	return len(n.cells) <= maxCells && n.takeTrails() && len(n.cells) > 0
 }
 
 func (n *nest) cellOf(access *core.Op) *cell {
@@ -171,8 +173,7 @@ func elemOf(access *core.Op) core.Type {
 	return elem
 }
 
-// ownsCells proves that no two points, and no two cells, share an element: the cells of a
-// memory differ only in their offsets, and each stride passes all that the smaller ones reach.
+// ownsCells proves that no two points, and no two cells, share an element. The cells of a memory may differ only in their offsets.
 func (n *nest) ownsCells() bool {
 	for _, c := range n.cells {
 		reach := int64(0)
@@ -185,17 +186,22 @@ func (n *nest) ownsCells() bool {
 			}
 			reach = max(reach, abs(other.index.offset-c.index.offset))
 		}
-		if c.index.uses() != n.parallel {
+		if !n.separates(c.index, n.parallel, reach) {
 			return false
-		}
-		for _, d := range c.index.ordered(n.parallel) {
-			if c.index.distance(d) <= reach {
-				return false
-			}
-			reach += c.index.distance(d) * (n.extents[d] - 1)
 		}
 	}
 	return true
+}
+
+// separates reports whether an index moves with just some dims, and each stride passes all that the smaller ones reach.
+func (n *nest) separates(index linear, dims dimSet, reach int64) bool {
+	for _, d := range index.ordered(dims) {
+		if index.stride[d] == 0 || index.distance(d) <= reach {
+			return false
+		}
+		reach += index.distance(d) * (n.extents[d] - 1)
+	}
+	return index.uses() == dims
 }
 
 // promote turns the cells, and what the loops carry, into values and accumulators.
@@ -228,7 +234,7 @@ func (n *nest) promote() bool {
 	n.accumulate(during)
 	n.follow(after)
 	n.cells = slices.DeleteFunc(n.cells, func(c *cell) bool { return c.stored == nil })
-	return len(n.accumulators) <= maxAccumulators
+	return len(n.accumulators) <= maxAccumulators && (len(n.accumulators) > 0 || len(n.trails) == 0)
 }
 
 // follow forwards stores to loads. The first load of a cell that has no value stays.

@@ -18,7 +18,7 @@ func (n *nest) lanes() (order []dim, lead *read, byRows bool) {
 	}
 	// Of reads that are about as large, the one that is hard to serve decides.
 	scattered := n.largest(slices.DeleteFunc(n.streams(), func(r *read) bool { return !r.scattered(order[0]) }))
-	if scattered == nil || 2*n.footprint(scattered)*scattered.bytes() < n.footprint(lead)*lead.bytes() {
+	if scattered == nil || 2*n.footprint(scattered) < n.footprint(lead) {
 		return order, lead, false
 	}
 	lead = scattered
@@ -69,15 +69,15 @@ func (n *nest) split(device Device) *plan {
 func (n *nest) streamed(device Device) *plan {
 	const shortestRow, shortestColumn, deepest = 16, 64, 512
 	order, lead, byRows := n.lanes()
-	streams := n.streams()
+	streams, stageable := n.stagedStreams()
 	p := n.newPlan(device, order, nil)
 	x, k := &p.axes[across], &p.axes[depth]
 	switch {
-	case lead == nil || len(streams) > maxStages || slices.ContainsFunc(streams, func(r *read) bool { return !r.stageable() }):
+	case lead == nil || !stageable:
 		return nil
 	case byRows && (k.size < shortestRow || lead.scattered(n.reduced[0])):
 		return nil
-	case !byRows && (k.size < shortestColumn || x.size >= busy/4 || n.footprint(lead) < x.size*k.size/2):
+	case !byRows && (k.size < shortestColumn || x.size >= busy/4 || n.footprint(lead)/lead.bytes() < x.size*k.size/2):
 		return nil
 	}
 	block := min(fullBlock, device.Block)
@@ -92,11 +92,11 @@ func (n *nest) streamed(device Device) *plan {
 	if p.workgroups() < 2*cores {
 		fetched *= 2
 	}
-	for steps := min(fetched*block/width, deepest, ceilPower(k.size), floorPower(maxSlice/n.work())); steps >= 4; steps /= 2 {
+	for steps := min(fetched*block/width, deepest, ceilPower(k.size), floorPower(maxSlice/n.stagedWork())); steps >= 4; steps /= 2 {
 		k.deal(1, steps, steps)
 		p.block, p.stages = clamp(width*steps/4, max(width, min(warp, block)), block), nil
 		for _, r := range streams {
-			if r.regular && r.index.distance(n.reduced[0]) == 1 {
+			if r.index.distance(n.reduced[0]) == 1 {
 				p.addStage(r, depth, 4)
 			} else {
 				p.addStage(r, across, 0)

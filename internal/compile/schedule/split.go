@@ -6,41 +6,56 @@ import (
 	"github.com/vkrun/vkrun/internal/compile/core"
 )
 
-// combiner returns the op that joins an accumulator with a term, if the terms may be joined in any order, and else nil.
-func (n *nest) combiner(a *accumulator) *core.Op {
+// combiner returns the op that joins an accumulator with a term, and the argument that is not the accumulator.
+// The op is nil unless the terms may be joined in any order.
+func (n *nest) combiner(a *accumulator) (join *core.Op, term *core.Value) {
 	op := n.resolve(a.next).Def
-	if op == nil || len(op.Args) != 2 || op.Result().Type.IsFloat() && !op.Flags.Has(core.Reassoc) || identity(&core.Builder{Kernel: n.kernel}, op) == nil {
-		return nil
+	if op == nil || len(op.Results) != 1 {
+		return nil, nil
 	}
-	for i, arg := range op.Args {
-		if n.resolve(arg) == a.current && n.dependsOn(op.Args[1-i])&owned == 0 {
-			return op
-		}
+	join = &core.Op{Code: op.Code, Flags: op.Flags & core.FastMath, Pos: op.Pos, Origin: op.Origin}
+	at := slices.IndexFunc(op.Args, func(arg *core.Value) bool { return n.resolve(arg) == a.current })
+	if op.Code == core.Fma && at == 2 {
+		join.Code = core.FAdd
 	}
-	return nil
+	// Unlike minnumf and maxnumf, these say which zero wins.
+	anyOrder := !op.Result().Type.IsFloat() || op.Flags.Has(core.Reassoc) || op.Code == core.Minimum || op.Code == core.Maximum
+	if at < 0 || !anyOrder || (&core.Builder{Kernel: n.kernel}).Identity(join.Code, op.Result().Type) == nil {
+		return nil, nil
+	}
+	terms := slices.Delete(slices.Clone(op.Args), at, at+1)
+	if slices.ContainsFunc(terms, n.isOwned) {
+		return nil, nil
+	}
+	return join, terms[0]
 }
 
 // splits reports whether several invocations may share the reduction.
 func (n *nest) splits() bool {
-	return !slices.ContainsFunc(n.accumulators, func(a *accumulator) bool { return n.combiner(a) == nil })
-}
-
-// identity returns the value that the further parts of a split reduction start from, or nil if an op's is not split.
-func identity(b *core.Builder, op *core.Op) *core.Value {
-	isExtremum := op.Code == core.Minimum || op.Code == core.Maximum
-	if op.Code == core.MinNum || op.Code == core.MaxNum || isExtremum && op.Flags.Has(core.NoInf) {
-		return nil
+	keepsOrder := func(a *accumulator) bool {
+		join, _ := n.combiner(a)
+		return join == nil
 	}
-	return b.Identity(op.Code, op.Result().Type)
+	return !slices.ContainsFunc(n.accumulators, keepsOrder) && !slices.ContainsFunc(n.trails, func(store *core.Op) bool { return n.isOwned(store.Args[1]) })
 }
 
-// share returns what this invocation's part of a reduction starts from.
-func (e *emitter) share(a *accumulator, init *core.Value) *core.Value {
+// share returns what this invocation's part of a result's reduction starts from.
+func (e *emitter) share(s *scope, a *accumulator, at point) *core.Value {
+	init := e.evaluate(s, a.init, at)
 	if e.axes[depth].invocations == 1 {
 		return init
 	}
-	return e.Select(e.leads(), init, identity(e.Builder, e.combiner(a)))
+	join, term := e.combiner(a)
+	if !isFloatExtremum(join.Code) {
+		return e.Select(e.leads(), init, e.Identity(join.Code, init.Type))
+	}
+	// The identity is an infinity or a NaN, which fastmath may rule out. To take the first term twice changes nothing.
+	first := e.positions(s, at)
+	first[depth] = position{base: e.Int(core.I32, 0), run: 1}
+	return e.Select(e.leads(), init, e.evaluateAt(term, first))
 }
+
+func isFloatExtremum(code core.Code) bool { return code >= core.Minimum && code <= core.MaxNum }
 
 // parts says how a split reduction is joined. Ids that share one are apart by a multiple of step.
 // So many of them are in one subgroup, and so many such groups are in the workgroup.
@@ -66,7 +81,7 @@ func (p *plan) partsBytes(a *accumulator) int64 {
 
 // join applies the combiner of the i-th of a list of sums.
 func (e *emitter) join(i int, x, y *core.Value) *core.Value {
-	op := e.combiner(e.accumulators[i%len(e.accumulators)])
+	op, _ := e.combiner(e.accumulators[i%len(e.accumulators)])
 	e.Pos, e.Origin = op.Pos, op.Origin
 	return e.Append(&core.Op{Code: op.Code, Flags: op.Flags, Args: []*core.Value{x, y}}, x.Type).Result()
 }

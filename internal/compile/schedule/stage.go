@@ -11,7 +11,7 @@ import (
 // in the order that suits the buffer.
 type stage struct {
 	*read
-	// value is what it holds: the read's result, or a conversion that is the only use of that.
+	// value is what it holds: what is fetched ahead, or a conversion that is the only use of that.
 	value *core.Value
 	// order has the axes that the read depends on, with the one along which it is filled first, in runs.
 	order []int
@@ -25,19 +25,20 @@ type stage struct {
 // addStage stages a read. Its elements are adjacent along the axis inner, if that is one of its
 // own, and else along the one that they are filled by. Each such row is padded by so many.
 func (p *plan) addStage(r *read, inner int, padding int64) {
-	st := &stage{read: r, value: p.converted(r.op.Result()), run: 1, length: 1}
+	st := &stage{read: r, value: p.converted(r.ahead), run: 1, length: 1}
 	for i := range p.axes {
 		if r.dims&setOf(p.axes[i].dims...) != 0 && p.axes[i].tile() > 1 {
 			st.order = append(st.order, i)
 		}
 	}
-	if len(st.order) == 0 {
+	if len(st.order) == 0 || p.stageOf(st.value) != nil {
 		return
 	}
 	nearest := func(i int) int64 { return r.index.distance(p.axes[i].dims[0]) }
 	slices.SortStableFunc(st.order, func(a, b int) int { return cmp.Compare(nearest(a), nearest(b)) })
-	first := &p.axes[st.order[0]]
-	st.run = min(widestRun(r.index, r.bytes(), first), first.tile())
+	if first := &p.axes[st.order[0]]; r.regular {
+		st.run = min(widestRun(r.index, r.bytes(), first), first.tile())
+	}
 	layout := slices.Clone(st.order)
 	if i := slices.Index(layout, inner); i > 0 {
 		layout[0], layout[i] = layout[i], layout[0]
@@ -168,7 +169,7 @@ func (e *emitter) fetch(origin [numAxes]*core.Value) (fetched []*core.Value) {
 			}
 			for along := &at[st.order[0]]; along.offset < st.run; along.offset++ {
 				along.run = st.run
-				fetched = append(fetched, e.Load(st.op.Mem, st.op.Result().Type, e.linear(st.index, st.op.Args[0].Type, at)))
+				fetched = append(fetched, e.evaluateAt(st.ahead, at))
 			}
 		})
 	}
@@ -183,7 +184,7 @@ func (e *emitter) fillStages(half *core.Value, fetched []*core.Value) {
 			e.when(moves, nil, func() []*core.Value {
 				start := e.stageIndex(st, half, local)
 				for i, v := range fetched[:st.run] {
-					if conversion := st.value.Def; conversion != st.op {
+					if conversion := st.value.Def; st.value != st.ahead {
 						e.copies.Set(conversion.Args[0], v)
 						v = e.Copy(conversion, &e.copies).Result()
 					}

@@ -17,7 +17,7 @@ func (n *nest) transposed(device Device) *plan {
 		return nearest == order[0] || r.scattered(nearest) || r.index.distance(nearest) == r.index.distance(order[0])
 	})
 	lead := n.largest(strided)
-	if lead == nil || n.footprint(lead) < fewest {
+	if lead == nil || n.footprint(lead)/lead.bytes() < fewest {
 		return nil
 	}
 	side := int64(warp)

@@ -32,6 +32,8 @@ type nest struct {
 	sum      *mlir.Type
 	fastMath string
 	dynamic  bool
+	// trail, if set, gets a value from each step of the reduction.
+	trail *array
 }
 
 // A counter is an id, or a loop's variable, that goes from 0 up to its extent.
@@ -55,6 +57,9 @@ func (g *generator) nest() {
 		g.spec.Level = spec.Some(2)
 	}
 	n.chooseArrays(n.chooseLoops())
+	if all := slices.Concat(n.parallel, n.reduced); len(n.reduced) > 0 && product(extents(all)) < 1<<16 && n.chance(6) {
+		n.trail = n.newArray("trail", n.sum, n.subscriptsOf(all, 4))
+	}
 	depth := 0
 	for _, c := range n.launchPoints() {
 		n.openLoop(c)
@@ -236,13 +241,26 @@ func (n *nest) position(c *counter) *value {
 	return n.convert("index_cast", low, n.sum)
 }
 
-// accumulate writes one step of the reduction. Some of its ops may not be regrouped.
+// accumulate writes one step of the reduction.
 func (n *nest) accumulate(sum *value) *value {
-	if n.chance(8) {
-		return n.operate("subf", "subi", n.term(), sum)
+	term := n.term()
+	next := n.join(sum, term)
+	if n.trail != nil {
+		n.write(n.trail, pick(n.generator, term, term, next))
+	}
+	return next
+}
+
+// join adds a term to a sum. Some of its ops may not be regrouped.
+func (n *nest) join(sum, term *value) *value {
+	switch {
+	case n.chance(8):
+		return n.operate("subf", "subi", term, sum)
+	case n.sum.IsFloat() && n.chance(8):
+		return n.temp(n.sum, "math.fma %s, %s, %s %s : %s", term, n.read(n.inputs[0]), sum, n.fastMath, n.sum)
 	}
 	float, integer := pick(n.generator, "addf", "addf", "addf", "maximumf", "minimumf", "maxnumf"), pick(n.generator, "addi", "addi", "maxsi", "minsi", "minui", "maxui", "xori", "andi", "ori", "muli")
-	operands := []*value{sum, n.term()}
+	operands := []*value{sum, term}
 	first := n.IntN(2)
 	return n.operate(float, integer, operands[first], operands[1-first])
 }

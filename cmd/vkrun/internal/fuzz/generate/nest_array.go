@@ -23,6 +23,8 @@ type array struct {
 type subscript struct {
 	terms  []multiple
 	offset int64
+	// group, unless 0, divides it, as for the scales of quantized weights.
+	group int64
 }
 
 type multiple struct {
@@ -38,7 +40,7 @@ func (s subscript) size() int64 {
 	for _, t := range s.terms {
 		size += max(t.by, 0) * (t.extent - 1)
 	}
-	return size
+	return (size-1)/max(s.group, 1) + 1
 }
 
 // some returns about two in three of the counters.
@@ -92,11 +94,14 @@ func (n *nest) newInput(counters []*counter) *array {
 		into.terms, into.offset = append(into.terms, subscripts[last].terms...), into.offset+subscripts[last].offset
 		subscripts = subscripts[:last]
 	}
+	if len(subscripts) > 0 && n.chance(12) {
+		subscripts[n.IntN(len(subscripts))].group = pick[int64](n.generator, 3, 4, 32)
+	}
 	elem := n.sum
 	if narrow := n.oneOf(mlir.F16, mlir.BF16); n.sum == mlir.F32 && n.chance(4) {
 		elem = narrow
 	} else if n.sum == mlir.I32 && n.chance(3) {
-		elem = n.oneOf(mlir.I8, mlir.I16)
+		elem = n.oneOf(mlir.I8, mlir.I16, mlir.I8, mlir.IntType(4))
 	}
 	a := n.newArray("in", elem, subscripts)
 	if a.padded = len(subscripts) > 0 && n.chance(16); len(subscripts) > 0 && n.chance(24) {
@@ -127,6 +132,9 @@ func (n *nest) indices(a *array) []*value {
 		sum := n.index(s.offset)
 		for _, t := range s.terms {
 			sum = n.arith("addi", sum, n.arith("muli", t.value, n.index(t.by)))
+		}
+		if s.group != 0 {
+			return n.arith("divui", sum, n.index(s.group))
 		}
 		return sum
 	})
