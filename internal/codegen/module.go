@@ -123,7 +123,6 @@ func standaloneOptions(ctx context.Context, s *spec.Spec, probes *Probes) (optio
 	if options.ExpectedGrid = options.Grid; options.Level != compile.O2 {
 		options.Grid = spec.Dims{}
 	}
-	options.GridFromSource = options.Level == compile.O2 && s.Grid.IsZero()
 	if s.Target != spec.TargetDevice {
 		return options, nil
 	}

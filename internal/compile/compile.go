@@ -110,10 +110,6 @@ type unit struct {
 	opts        *Options
 	indexBits   int
 	progress    *progress
-	// keepsLaunch says that -O2 has been tried with the grid that the source fixes, and changed nothing.
-	keepsLaunch bool
-	// unknownSizes is the remark, if any, that it has no schedule for want of them.
-	unknownSizes *diag.Diagnostic
 	// declaresNoFloat64 makes an op on f64 an error; see [environment.omitsFloat64].
 	declaresNoFloat64 bool
 
@@ -151,8 +147,8 @@ func compileFor(p *progress, t *target.Target, declaresNoFloat64 bool, kernels [
 	var entries []spirv.Entry
 	var u *unit
 	for _, source := range kernels {
-		fresh := unit{source: source, target: t, workarounds: workarounds, opts: opts, indexBits: indexBits, progress: p, declaresNoFloat64: declaresNoFloat64}
-		if u, err = runForLaunch(fresh); err != nil {
+		u = &unit{source: source, target: t, workarounds: workarounds, opts: opts, indexBits: indexBits, progress: p, declaresNoFloat64: declaresNoFloat64}
+		if err := u.runPasses(); err != nil {
 			return nil, err
 		}
 		if asked == 0 && indexBits == 32 {

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -16,25 +17,6 @@ import (
 )
 
 // The passes of -O2, which change how a kernel is launched.
-
-// runForLaunch runs the passes on a copy of a fresh unit. A binary is tied to the source's grid only if it gains by that.
-func runForLaunch(fresh unit) (*unit, error) {
-	if !fresh.opts.GridFromSource {
-		return &fresh, fresh.runPasses()
-	}
-	opts := *fresh.opts
-	if opts.Grid = fixedGrid(fresh.source, opts.Block); opts.Grid != [3]int64{} {
-		tied := fresh
-		tied.opts = &opts
-		if err := tied.runPasses(); err != nil || tied.kernel.PerGroup != 0 {
-			return &tied, err
-		}
-		if fresh.keepsLaunch = true; tied.unknownSizes != nil {
-			fresh.notes = append(fresh.notes, tied.unknownSizes)
-		}
-	}
-	return &fresh, fresh.runPasses()
-}
 
 // fixedGrid returns a kernel's known_grid_size, or the constant grid on which all its launch sites agree,
 // or else zero. The grid of a site is not meant for another block, if one is given.
@@ -90,9 +72,8 @@ func scheduleNest(u *unit) error {
 		return n, known
 	})
 	if u.schedule == "" && unknown != nil && u.opts.Args == nil {
-		u.unknownSizes = diag.Errorf(k.Pos, diag.Remark, "%s gives @%s no schedule: sizes and the integers in indices must be known for one, and those of argument %d are not",
-			diag.Flag("-O2"), k.Name, unknown.Arg).Hint("make them constants; a run knows them from its arguments")
-		u.notes = append(u.notes, u.unknownSizes)
+		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s gives @%s no schedule: sizes and the integers in indices must be known for one, and those of argument %d are not",
+			diag.Flag("-O2"), k.Name, unknown.Arg).Hint("make them constants; a run knows them from its arguments"))
 	}
 	if u.schedule != "" {
 		u.noteLaunch(grid, "with "+u.schedule)
@@ -117,10 +98,14 @@ func (u *unit) mayIndex(p *core.Param) bool {
 func reshape(u *unit) error {
 	k := u.kernel
 	switch grid := k.Grid; {
-	case grid == [3]int64{} && (u.opts.Args != nil || u.keepsLaunch): // a run gives its own reason
+	case grid == [3]int64{} && u.opts.Args != nil: // a run gives its own reason
 	case grid == [3]int64{}:
-		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s keeps the launch of @%s, because its grid is not known", diag.Flag("-O2"), k.Name).
-			Hint("give it with %s", diag.Flag("--grid")))
+		note := diag.Errorf(k.Pos, diag.Remark, "%s keeps the launch of @%s, because its grid is not known", diag.Flag("-O2"), k.Name)
+		give := diag.Flag("--grid")
+		if fixed := fixedGrid(u.source, u.opts.Block); fixed != grid {
+			give = diag.Flag("--grid", fmt.Sprintf("%dx%dx%d", fixed[0], fixed[1], fixed[2]))
+		}
+		u.notes = append(u.notes, note.Hint("for a binary that takes only one grid, give it with %s", give))
 	case u.schedule == "":
 		if opt.Reshape(k, u.maxBlock()); k.PerGroup != 0 {
 			u.noteLaunch(grid, "each doing the work of "+strconv.Itoa(k.PerGroup/k.Invocations()))

@@ -54,8 +54,6 @@ type Options struct {
 	// Grid is the number of workgroups as written, or zero if it is not known.
 	// The binary is good for this grid only.
 	Grid [3]int64
-	// GridFromSource takes for Grid the one that the source fixes, if -O2 then changes the launch.
-	GridFromSource bool
 	// SplitGrid makes the first workgroup's id and the whole grid parameters,
 	// so that the host can split a dispatch.
 	SplitGrid bool
