@@ -21,8 +21,8 @@ import (
 )
 
 // Options says what to compile and how. The zero value works. Where a field is zero, the
-// source's "// vkrun:" lines supply Defines, Block, IndexBits and SubgroupSize; they also give the
-// size of dynamic workgroup memory. They choose neither the target nor the level of optimization.
+// source's "// vkrun:" lines supply Defines, Block, IndexBits, SubgroupSize and SharedMemory.
+// They choose neither the target nor the level of optimization.
 type Options struct {
 	// Filename names the source in messages.
 	Filename string
@@ -46,6 +46,9 @@ type Options struct {
 	IndexBits int
 	// SubgroupSize, unless zero, is the subgroup size that kernels see.
 	SubgroupSize int
+	// SharedMemory is the size of gpu.dynamic_shared_memory in bytes. Zero means the largest constant
+	// at the kernel's launches in the source; Binary.Notes warns where that leaves it unknown.
+	SharedMemory int
 }
 
 // Binary is a compiled gpu.module, with an entry point for each of its kernels.
@@ -121,7 +124,8 @@ func build(ctx context.Context, src string, opts Options) (*Binary, error) {
 // over returns the compiler's options, with defaults from the source's lines.
 func (o Options) over(lines spec.Spec) (options compile.Options, err error) {
 	options = compile.Options{
-		Without: o.Without, Block: lines.Block.Ints(), ExpectedGrid: lines.Grid, DynamicSharedBytes: lines.SharedMemory.Value,
+		Without: o.Without, Block: lines.Block.Ints(), ExpectedGrid: lines.Grid,
+		DynamicSharedBytes: cmp.Or(o.SharedMemory, lines.SharedMemory.Value), SharedBytesGiven: lines.SharedMemory.Given,
 		IndexBits: cmp.Or(o.IndexBits, lines.IndexBits), SubgroupSize: cmp.Or(o.SubgroupSize, lines.SubgroupSize),
 	}
 	if o.Block != [3]int{} {

@@ -126,3 +126,25 @@ func TestAnUnusedDefineIsAWarning(t *testing.T) {
 	require.NotEmpty(t, binary.Warnings)
 	assert.Contains(t, binary.Warnings[0].Message, `Options.Defines["n"] has no effect`)
 }
+
+func TestSharedMemoryOfUnknownSizeIsAWarning(t *testing.T) {
+	const source = `gpu.module @m { gpu.func @k(%x: i8) kernel {
+	    %i = gpu.thread_id x
+	    %shared = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+	    memref.store %x, %shared[%i] : memref<?xi8, #gpu.address_space<workgroup>>
+	    gpu.barrier
+	    %y = memref.load %shared[%i] : memref<?xi8, #gpu.address_space<workgroup>>
+	    gpu.printf "%d", %y : i8
+	    gpu.return } }`
+	options := compiler.Options{Block: [3]int{64}, IndexBits: 32}
+	binary, err := compiler.Compile(t.Context(), source, options)
+	require.NoError(t, err)
+	require.Len(t, binary.Notes, 1)
+	assert.Contains(t, binary.Notes[0], "give its size in bytes with Options.SharedMemory")
+
+	options.SharedMemory = 64
+	binary, err = compiler.Compile(t.Context(), source, options)
+	require.NoError(t, err)
+	assert.Empty(t, binary.Notes)
+	assert.Equal(t, 64, binary.Layout.Kernels[0].WorkgroupMemoryBytes)
+}

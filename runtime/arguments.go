@@ -1,7 +1,9 @@
 package runtime
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +13,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/vkrun/vkrun/internal/engine"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/mlirvalue"
 	"github.com/vkrun/vkrun/internal/value"
@@ -34,7 +37,8 @@ type hostMemory struct {
 }
 
 // values leaves the views of Buffers without memory, until bind or fetch is called.
-func (m *hostMemory) values(kernel *mlir.Op, args []any) ([]value.Value, error) {
+func (m *hostMemory) values(ctx context.Context, k *engine.Kernel, args []any) ([]value.Value, error) {
+	kernel := k.Op
 	params := kernel.Params()
 	if len(args) != len(params) {
 		return nil, fmt.Errorf("@%s takes %d arguments, and got %d", kernel.SymName(), len(params), len(args))
@@ -44,7 +48,7 @@ func (m *hostMemory) values(kernel *mlir.Op, args []any) ([]value.Value, error) 
 		var err error
 		if mlirvalue.Type(param.Type).IsBuffer() {
 			values[i].Type = mlirvalue.Type(param.Type)
-			values[i].View, err = m.view(param, args[i])
+			values[i].View, err = m.view(ctx, param, k.Pointees[i], args[i])
 		} else {
 			values[i], err = scalars(mlirvalue.Type(param.Type), args[i])
 		}
@@ -94,7 +98,8 @@ func scalars(t *value.Type, arg any) (value.Value, error) {
 	return spec.Build(""), nil
 }
 
-func (m *hostMemory) view(param *mlir.Value, arg any) (*value.View, error) {
+// view returns the memory of a memref, or of a pointer, which has a pointee unless data of any type will do.
+func (m *hostMemory) view(ctx context.Context, param *mlir.Value, pointee *value.Type, arg any) (*value.View, error) {
 	var sizes []int64
 	if s, ok := arg.(shaped); ok {
 		arg, sizes = s.data, []int64{}
@@ -120,11 +125,23 @@ func (m *hostMemory) view(param *mlir.Value, arg any) (*value.View, error) {
 	if !stores(kind, elem) {
 		return nil, fmt.Errorf("its elements cannot be %s", kind)
 	}
+	if pointee != nil && elem.Scalar() != pointee && elem != value.I8 && !stores(kind, pointee) {
+		return nil, fmt.Errorf("every access through it is of %s, so its elements cannot be %s; to reinterpret them, pass their bytes", pointee, kind)
+	}
 	view, err := input.Over(mlirvalue.Type(param.Type), elem, sizes, size)
 	if errors.Is(err, input.ErrNoShape) {
 		return nil, fmt.Errorf("%w: wrap it in Shaped", err)
 	} else if err != nil {
 		return nil, err
+	}
+	if _, end := value.Extent(view); end < size && size == value.Count(view.Sizes)*int64(elem.Size()) {
+		if !isSlice {
+			data = make([]byte, size)
+			err = b.read(ctx, data)
+		}
+		if err = cmp.Or(err, checkOverlap(*view, data)); err != nil {
+			return nil, err
+		}
 	}
 	if view.Buffer = memory; isSlice {
 		m.slices = append(m.slices, view)
@@ -132,6 +149,17 @@ func (m *hostMemory) view(param *mlir.Value, arg any) (*value.View, error) {
 		m.buffers = append(m.buffers, bufferArgument{b, param.Index, view})
 	}
 	return view, nil
+}
+
+// checkOverlap is for data that has as many elements as a view whose elements overlap, and so is longer than the
+// memory that the view addresses. It refuses the data unless the kernel would see all of it.
+func checkOverlap(view value.View, data []byte) error {
+	if view.Buffer = (&value.Buffer{Data: data}); bytes.Equal(value.Gather(&view), data) {
+		return nil
+	}
+	_, end := value.Extent(&view)
+	return fmt.Errorf("its layout puts several elements at one address, so the kernel would see only the first %d of these %d: pass just those",
+		end/int64(view.Elem.Scalar().Size()), len(data)/view.Elem.Scalar().Size())
 }
 
 // typeOf returns the type that a kind of Go number stands for behind a pointer.

@@ -61,7 +61,7 @@ func (b *Batch) Add(kernel *Kernel, launch Launch, arguments ...any) error {
 }
 
 func (b *Batch) add(ctx context.Context, kernel *Kernel, launch Launch, args []any) error {
-	call, memory, err := kernel.call(launch, args)
+	call, memory, err := kernel.call(ctx, launch, args)
 	if err != nil {
 		return err
 	}

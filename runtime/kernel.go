@@ -23,6 +23,9 @@ type Launch struct {
 	// the source decides. Where the source has no grid either, a Block alone
 	// launches one workgroup, and neither is an error. A host program takes neither.
 	Grid, Block [3]int
+	// SharedMemory, unless zero, is the size of gpu.dynamic_shared_memory in bytes. A kernel
+	// that accesses that memory needs a size, from here or from the source.
+	SharedMemory int
 	// Check first runs the kernel in the reference, which looks for faults, and then
 	// compares the device's results with it. A large launch is checked on a sample
 	// of its workgroups; Result.Checked gives the share.
@@ -33,8 +36,9 @@ type Launch struct {
 // when it has ended. Out-of-bounds accesses stay inside their buffers on Vulkan.
 //
 // A scalar takes a Go number or bool that it can hold. A memref or a pointer takes
-// a slice or a *Buffer with its elements in row-major order; if a memref has more
-// than one dynamic size, wrap that in [Shaped]. Slices that overlap are one memory.
+// a slice or a *Buffer with its elements in row-major order, or where a strided layout puts
+// them; if a memref has more than one dynamic size, wrap that in [Shaped]. Slices that
+// overlap are one memory. A pointer whose accesses have one type takes that, or bytes.
 // A slice's element type is that of the memref's scalars: bool for i1, int64 or
 // int for index, and uint16, holding the bits, for f16 and bf16. Integers may be
 // signed or unsigned. A vector argument takes a slice of its elements.
@@ -43,11 +47,11 @@ type Launch struct {
 // there if it does nothing with them but pass them to launches.
 func (k *Kernel) Run(ctx context.Context, launch Launch, args ...any) (result Result, err error) {
 	err = k.use(ctx, func() error {
-		call, memory, err := k.call(launch, args)
+		call, memory, err := k.call(ctx, launch, args)
 		if err != nil {
 			return err
 		}
-		onHost := func(arg bufferArgument) bool { return launch.Check || k.kernel.HostUses(arg.position) }
+		onHost := func(arg bufferArgument) bool { return k.kernel.HostUses(call, arg.position) }
 		if k.device.memory == nil || !slices.ContainsFunc(memory.buffers, onHost) {
 			call.Resident = memory.bind()
 		} else if err := memory.fetch(ctx); err != nil {
@@ -67,13 +71,13 @@ func (k *Kernel) use(ctx context.Context, work func() error) error {
 	return k.lock.hold(ctx, func() error { return k.device.use(ctx, work) })
 }
 
-func (k *Kernel) call(launch Launch, args []any) (call engine.Call, memory *hostMemory, err error) {
-	call = engine.Call{Grid: dims(launch.Grid), Block: dims(launch.Block), Check: spec.CheckOff}
+func (k *Kernel) call(ctx context.Context, launch Launch, args []any) (call engine.Call, memory *hostMemory, err error) {
+	call = engine.Call{Grid: dims(launch.Grid), Block: dims(launch.Block), SharedMemory: launch.SharedMemory, Check: spec.CheckOff}
 	if launch.Check {
 		call.Check = spec.CheckAuto
 	}
 	memory = &hostMemory{device: k.device}
-	call.Args, err = memory.values(k.kernel.Op, args)
+	call.Args, err = memory.values(ctx, k.kernel, args)
 	return call, memory, err
 }
 

@@ -134,7 +134,7 @@ func (list List) give(ctx context.Context, e *entry.Entry, flags []spec.Assignme
 			}
 		}
 	}
-	return list.findAliases(e)
+	return list.findAliases(e, e)
 }
 
 func (arg *Argument) take(a spec.Assignment) error {
@@ -194,7 +194,7 @@ func (arg *Argument) parse(ctx context.Context, e *entry.Entry, t *value.Type, t
 	}
 	where := input.Context{Dir: given.Dir, Array: arg.supplied.array(), Seed: arg.seed, AnyShape: arg.Member != nil}
 	if t.Kind == value.KindPointer {
-		where.Pointee = e.Pointee(arg.position)
+		where.Pointee, where.Accessed = e.Pointee(arg.position), e.OnlyPointee(arg.position)
 	}
 	arg.recipe, err = input.ParseContext(ctx, t, text, where)
 	switch {

@@ -21,6 +21,10 @@ type Supplied struct {
 	// Arrays with the same Group, unless it is 0, overlap in the caller's memory. Each starts Offset bytes into it.
 	Group  int
 	Offset int64
+	// Tangled says that dense copies cannot overlap as the arrays of the group do, so that Offset means nothing.
+	Tangled bool
+	// OverlapsItself says that some of its elements are one in the caller's memory.
+	OverlapsItself bool
 }
 
 type suppliedKey struct{}
@@ -62,26 +66,32 @@ func (arg *Argument) isMemory(e *entry.Entry) bool {
 }
 
 // findAliases marks the arguments that have to share a buffer: those that overlap, if one of them may be written.
-func (list List) findAliases(e *entry.Entry) error {
-	groups := map[int]List{}
-	for _, arg := range list {
-		if s := arg.supplied; s != nil && s.Group != 0 && arg.isMemory(e) {
-			groups[s.Group] = append(groups[s.Group], arg)
-		}
-	}
-	if len(groups) == 0 {
+// It refuses an overlap that the kernel would not see. The writer is e, or a later form of it.
+func (list List) findAliases(e, writer *entry.Entry) error {
+	overlapping := slices.DeleteFunc(slices.Clone(list), func(arg *Argument) bool {
+		s := arg.supplied
+		return s == nil || s.Group == 0 && !s.OverlapsItself || !arg.isMemory(e)
+	})
+	if len(overlapping) == 0 {
 		return nil
 	}
-	writes := e.Writes()
-	for _, arg := range list {
-		if arg.supplied == nil {
+	writes := writer.Writes()
+	for _, arg := range overlapping {
+		if !writes[arg.position] {
 			continue
 		}
-		group := groups[arg.supplied.Group]
-		if len(group) < 2 || group[0] != arg || !slices.ContainsFunc(group, func(a *Argument) bool { return writes[a.position] }) {
-			continue
+		if arg.supplied.OverlapsItself {
+			return diag.Errorf(arg.Pos, diag.Input, "argument %d may be written, but its elements overlap each other", arg.Number).Hint("pass a copy")
 		}
-		for _, other := range group[1:] {
+		group := slices.DeleteFunc(slices.Clone(overlapping), func(other *Argument) bool { return other.supplied.Group != arg.supplied.Group })
+		for _, other := range group {
+			if other == arg {
+				continue
+			}
+			if arg.supplied.Tangled {
+				return diag.Errorf(arg.Pos, diag.Input, "argument %d may be written, but overlaps argument %d with other strides or types", arg.Number, other.Number).
+					Hint("pass a copy of one of them")
+			}
 			sameLayout := arg.Type.String() == other.Type.String() && arg.supplied.Offset == other.supplied.Offset && slices.Equal(arg.recipe.Shape(), other.recipe.Shape())
 			dense := arg.recipe.IsDense() && other.recipe.IsDense()
 			if e.Op() == nil || arg.Scalar() != other.Scalar() || !sameLayout && !dense {
@@ -89,9 +99,19 @@ func (list List) findAliases(e *entry.Entry) error {
 					Hint("pass a copy of the one that is only read")
 			}
 		}
-		arg.aliases = group
+		if len(group) > 1 {
+			group[0].aliases = group
+		}
 	}
 	return nil
+}
+
+// PassTo prepares the arguments for a later form of their entry too, which may write others.
+func (list List) PassTo(e, later *entry.Entry) error {
+	if len(later.Params) < len(list) {
+		return nil // the comparison refuses such a form
+	}
+	return list.findAliases(e, later)
 }
 
 // joinAliases moves the values of arguments that overlap into one buffer.

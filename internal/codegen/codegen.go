@@ -124,7 +124,7 @@ func Options(s *spec.Spec, onDevice *target.Target) (options compile.Options, er
 		Without: s.Without, IndexBits: s.IndexBits, SubgroupSize: s.SubgroupSize, Workarounds: s.Workarounds.Value,
 		Level: []compile.Level{compile.O0, compile.O1, compile.O2}[s.Level.Or(1)],
 		Block: s.Block.Ints(), Grid: s.Grid, DynamicSharedBytes: s.SharedMemory.Value, Verify: s.VerifyPasses.Value, Disable: s.Disable,
-		Lines: s.DebugInfo.Value,
+		Lines: s.DebugInfo.Value, SharedBytesGiven: s.SharedMemory.Given,
 	}
 	if s.NamedTarget() {
 		options.Target, err = target.Named(s.Target)

@@ -115,6 +115,7 @@ func (p *Provider) optionsFor(v variant) (compile.Options, error) {
 	options, err := Options(p.Spec, p.Device.Target)
 	options.Device, options.Args, options.IndexBits = p.Device.Target, v.Args, v.IndexBits
 	options.Block, options.DynamicSharedBytes, options.Grid, options.SizeBounds = v.Block, v.Shared, v.Grid, v.Sizes
+	options.SharedBytesGiven = true
 	return options, err
 }
 

@@ -26,15 +26,19 @@ func lowerKernel(u *unit) error {
 	for i := range hasBase {
 		hasBase[i], addresses[i] = u.opts.facts(i).HasBase, u.opts.facts(i).Address
 	}
+	sharedBytes, isGuess := u.dynamicSharedBytes()
 	lowered, err := lower.Kernel(u.source, lower.Options{
 		Block: u.block, IndexBits: u.indexBits, SubgroupSize: subgroupSize,
-		DynamicSharedBytes: u.dynamicSharedBytes(), HasBase: hasBase, Addresses: addresses, SizeBounds: u.opts.SizeBounds, Plain: u.opts.Plain != nil,
+		DynamicSharedBytes: sharedBytes, HasBase: hasBase, Addresses: addresses, SizeBounds: u.opts.SizeBounds, Plain: u.opts.Plain != nil,
 	})
 	if err != nil {
 		return err
 	}
 	u.kernel, u.formats, u.openSizes = lowered.Kernel, lowered.Formats, lowered.OpenSizes
 	u.kernel.Grid = u.opts.Grid
+	if isGuess {
+		u.warnOfSharedGuess(sharedBytes)
+	}
 	u.elementBits = map[*core.Memory]int{}
 	for _, m := range u.kernel.Memories {
 		if m.Space == core.Buffer {
@@ -50,20 +54,32 @@ func lowerKernel(u *unit) error {
 	return nil
 }
 
-// dynamicSharedBytes returns the given size, or for a binary that is not tied to
-// a launch, the largest constant one at the kernel's launch sites.
-func (u *unit) dynamicSharedBytes() int {
-	bytes := int64(u.opts.DynamicSharedBytes)
-	if bytes != 0 || u.opts.Block != [3]int{} && u.opts.Device != nil {
-		return int(bytes)
+// dynamicSharedBytes returns the given size, or else the largest constant one at the kernel's launch sites.
+// It is a guess if there is no site, if one computes its size, or if none has a size at all.
+func (u *unit) dynamicSharedBytes() (_ int, isGuess bool) {
+	if u.opts.DynamicSharedBytes != 0 || u.opts.SharedBytesGiven {
+		return u.opts.DynamicSharedBytes, false
 	}
+	var bytes int64
+	var sized, computed bool
 	for _, launch := range launchSites(u.source) {
 		if size := launch.Launch().SharedBytes; size != nil {
-			n, _ := size.ConstantInt()
-			bytes = max(bytes, n)
+			n, isConstant := size.ConstantInt()
+			bytes, sized, computed = max(bytes, n), true, computed || !isConstant
 		}
 	}
-	return int(bytes)
+	return int(bytes), !sized || computed
+}
+
+// warnOfSharedGuess warns if the kernel accesses dynamic shared memory, whose size has been guessed.
+func (u *unit) warnOfSharedGuess(bytes int) {
+	for _, m := range u.kernel.Memories {
+		if m.Dynamic && u.kernel.Body.Contains(func(op *core.Op) bool { return op.Mem == m }) {
+			u.notes = append(u.notes, diag.Errorf(m.Pos, diag.Warning,
+				"the size of this dynamic shared memory is not known, so the binary has room for %d bytes, and an access past them may corrupt other memory", bytes).
+				Hint("give its size in bytes with %s", diag.Flag("--shared-memory")))
+		}
+	}
 }
 
 func (opts *Options) facts(arg int) ArgFacts {

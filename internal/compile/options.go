@@ -51,6 +51,8 @@ type Options struct {
 	Block [3]int
 	// DynamicSharedBytes is the size of gpu.dynamic_shared_memory.
 	DynamicSharedBytes int
+	// SharedBytesGiven says that it holds even if it is zero, which otherwise leaves the size to the source.
+	SharedBytesGiven bool
 	// Grid is the number of workgroups as written, or zero if it is not known.
 	// The binary is good for this grid only.
 	Grid [3]int64

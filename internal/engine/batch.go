@@ -25,6 +25,9 @@ func (k *Kernel) Record(ctx context.Context, call Call, batch *exec.Batch) (reco
 		if err := r.checkShape(l); err != nil || call.Check != spec.CheckOff || r.allowsOnDevice() {
 			return err
 		}
+		if r.lacksSharedMemory(written) { // the reference has to see each run
+			return r.requireSharedSize(l)
+		}
 		if _, err := r.binaries.Provide(ctx, l); err != nil || l.Code == nil {
 			return err
 		}

@@ -46,6 +46,8 @@ func (r *run) find(l *exec.Launch, findings ...*diag.Diagnostic) {
 			allowed.Hints = nil
 			r.report.warn(&allowed)
 			r.alwaysRobust = true
+		} else if l != nil && isSharedOverrun(d) {
+			r.report.Findings = append(r.report.Findings, hintAtSharedSize(l, d))
 		} else {
 			r.report.Findings = append(r.report.Findings, d)
 		}

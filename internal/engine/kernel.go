@@ -18,9 +18,11 @@ import (
 // Kernel is a kernel or a host function that a Go program runs on values of its own. It keeps
 // its binaries from one launch to the next, and is not safe for concurrent use.
 type Kernel struct {
-	Op    *mlir.Op
-	run   *run
-	entry *entry.Entry
+	Op *mlir.Op
+	// Pointees has what Entry.OnlyPointee returns for each pointer among the parameters.
+	Pointees map[int]*value.Type
+	run      *run
+	entry    *entry.Entry
 	// grid and shared are what the source says, or zero.
 	grid   spec.Dims
 	shared int
@@ -47,7 +49,12 @@ func (s *Session) Load(ctx context.Context, src load.Source, given spec.Spec) (*
 		if k.Op, err = chooseEntry(r.loaded, module); err != nil {
 			return err
 		}
-		k.entry = entry.Of(k.Op)
+		k.entry, k.Pointees = entry.Of(k.Op), map[int]*value.Type{}
+		for i, param := range k.entry.Params {
+			if param.Type.Kind == value.KindPointer {
+				k.Pointees[i] = k.entry.OnlyPointee(i)
+			}
+		}
 		if !k.entry.Host {
 			k.grid, k.shared = r.loaded.Shape(k.Op)
 		}
@@ -75,25 +82,39 @@ func chooseEntry(p *load.Program, module *mlir.Module) (*mlir.Op, error) {
 	return kernel, err
 }
 
-// HostUses reports whether host code does more with an argument than pass it to launches.
-func (k *Kernel) HostUses(arg int) bool {
+// HostUses reports whether a call needs an argument on the host: for the reference, or
+// because host code does more with it than pass it to launches.
+func (k *Kernel) HostUses(call Call, arg int) bool {
+	if call.Check != spec.CheckOff {
+		return true
+	}
 	if !k.entry.Host {
-		return false
+		return k.run.lacksSharedMemory(k.withoutShape(call))
 	}
 	for op := range k.Op.Walk() {
-		if op.Code != mlir.GPULaunchFunc && slices.Contains(op.Operands, k.Op.Params()[arg]) {
+		if slices.Contains(op.Operands, k.Op.Params()[arg]) && (op.Code != mlir.GPULaunchFunc || k.mayLackSharedMemory(op)) {
 			return true
 		}
 	}
 	return false
 }
 
+// mayLackSharedMemory reports whether lacksSharedMemory might hold for a gpu.launch_func.
+func (k *Kernel) mayLackSharedMemory(site *mlir.Op) bool {
+	var bytes int64
+	if size := site.Launch().SharedBytes; size != nil {
+		bytes, _ = size.ConstantInt()
+	}
+	return bytes == 0 && k.run.sharedAccess(site.Target()) != nil
+}
+
 // Call is one launch of a Kernel.
 type Call struct {
-	// Grid and Block, where zero, are what the source says.
-	Grid, Block spec.Dims
-	Check       spec.CheckMode
-	Args        []value.Value
+	// Grid, Block and the bytes of SharedMemory, where zero, are what the source says.
+	Grid, Block  spec.Dims
+	SharedMemory int
+	Check        spec.CheckMode
+	Args         []value.Value
 	// Resident has the buffers that live on the session's robust device. It needs spec.CheckOff.
 	Resident map[*value.Buffer]bind.Resident
 }
@@ -133,14 +154,22 @@ func (k *Kernel) guarded(call Call, body func(written exec.Dispatch) error) *Rep
 	})
 }
 
+// withoutShape returns a call's launch, but for its grid and its block.
+func (k *Kernel) withoutShape(call Call) exec.Dispatch {
+	return exec.Dispatch{Entry: k.entry, DynamicShared: cmp.Or(call.SharedMemory, k.shared), Args: call.Args}
+}
+
 func (k *Kernel) dispatch(call Call) (d exec.Dispatch, err error) {
-	d = exec.Dispatch{Entry: k.entry, DynamicShared: k.shared, Args: call.Args}
+	d = k.withoutShape(call)
 	if k.entry.Host {
-		if !call.Grid.IsZero() || !call.Block.IsZero() {
+		if !call.Grid.IsZero() || !call.Block.IsZero() || call.SharedMemory != 0 {
 			return d, diag.Errorf(k.Op.Pos, diag.Input, "@%s is a host function, whose launches have their own grids and blocks", k.Op.SymName()).
-				Hint("leave Launch.Grid and Launch.Block zero, or name a kernel in LoadOptions.Kernel")
+				Hint("leave Launch.Grid, Launch.Block and Launch.SharedMemory zero, or name a kernel in LoadOptions.Kernel")
 		}
 		return d, nil
+	}
+	if call.SharedMemory < 0 || call.SharedMemory > spec.MaxSharedMemory {
+		return d, diag.Errorf(k.Op.Pos, diag.Input, "%s: want from 0 to %d bytes", diag.Flag("--shared-memory", call.SharedMemory), spec.MaxSharedMemory)
 	}
 	if d.Block, _, err = k.run.binaries.Block(k.Op, cmp.Or(call.Block, k.run.spec.Block), "the launch"); err != nil {
 		return d, err

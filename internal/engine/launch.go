@@ -42,6 +42,11 @@ func (r *run) launch(ctx context.Context, site *mlir.Op, written exec.Dispatch) 
 	if r.report.Total.Compile += time.Since(start); err != nil {
 		return err
 	}
+	if l.Code != nil && (r.profiler != nil || r.spec.Check.Value == spec.CheckOff) {
+		if err := r.checkSharedMemory(ctx, l, nil); err != nil {
+			return err
+		}
+	}
 	if r.profiler != nil {
 		return r.profileLaunch(ctx, record, l)
 	}
@@ -116,6 +121,9 @@ func (r *run) launchChecked(ctx context.Context, record *Launch, l *exec.Launch,
 	if slices.ContainsFunc(r.report.Findings, stops) {
 		r.noteSubgroups(l)
 		return r.finish(record, expected)
+	}
+	if err := r.checkSharedMemory(ctx, l, want.Result); err != nil {
+		return err
 	}
 	if i := slices.IndexFunc(want.Log, func(record machine.Record) bool { return record.Assertion }); i >= 0 && l.Shader() != nil {
 		r.report.warn(diag.Errorf(want.Log[i].Pos, diag.Warning, "a device would go on past this failed assertion, so the interpreter alone has run the kernel"))

@@ -55,6 +55,8 @@ type run struct {
 	stale       []stale
 	// profiler is nil without Request.Profile.
 	profiler *profiler
+	// sharedAccesses has what sharedAccess has found for each kernel.
+	sharedAccesses map[*mlir.Op]*mlir.Op
 	// alwaysRobust keeps every launch on the one device that resident buffers belong to.
 	alwaysRobust bool
 	// devicePicked says that the shader names no device, and has been given OpenCL's.
@@ -122,6 +124,11 @@ func (r *run) program(ctx context.Context) error {
 	}
 	if err := r.prepareForms(ctx); err != nil {
 		return err
+	}
+	if r.request.Later != nil {
+		if err := arguments.PassTo(report.Entry, r.later.report.Entry); err != nil {
+			return err
+		}
 	}
 	err = r.clock.phase(ctx, "the arguments were still being made", func(ctx context.Context) (err error) {
 		r.written.Args, err = r.buildArguments(ctx, arguments)

@@ -8,7 +8,6 @@ import (
 	"github.com/vkrun/vkrun/internal/interp/mlirfront"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/mlirvalue"
-	"github.com/vkrun/vkrun/internal/value"
 )
 
 // function is the body of an MLIR function.
@@ -98,33 +97,6 @@ func (e *Entry) Op() *mlir.Op {
 
 func (f function) Reads() []bool  { return mlirfront.Reads(f.op) }
 func (f function) Writes() []bool { return mlirfront.Writes(f.op) }
-
-func (f function) Pointee(param int) *value.Type {
-	return mlirvalue.Type(pointee(f.op, f.op.Params()[param], map[*mlir.Value]bool{}, 0))
-}
-
-// pointee returns the type that a function first loads or stores through a pointer, or nil.
-func pointee(fn *mlir.Op, pointer *mlir.Value, derived map[*mlir.Value]bool, depth int) *mlir.Type {
-	derived[pointer] = true
-	for _, op := range slices.Collect(fn.Walk()) { // so that the walk's own stack is gone before a call is followed
-		for i, operand := range op.Operands {
-			switch {
-			case !derived[operand]:
-			case op.Code == mlir.LLVMLoad:
-				return op.Result().Type.Scalar()
-			case op.Code == mlir.LLVMStore:
-				return op.Operands[0].Type.Scalar()
-			case op.Code == mlir.FuncCall && depth < mlirfront.MaxCallDepth && op.Target().Body() != nil && !derived[op.Target().Params()[i]]:
-				if t := pointee(op.Target(), op.Target().Params()[i], derived, depth+1); t != nil {
-					return t
-				}
-			case len(op.Results) == 1 && op.Result().Type.Kind == mlir.KindPointer:
-				derived[op.Result()] = true
-			}
-		}
-	}
-	return nil
-}
 
 // module returns the outermost op around the function.
 func (f function) module() *mlir.Op {

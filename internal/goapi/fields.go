@@ -16,11 +16,12 @@ var (
 	Compiler = Fields{
 		"-D": "Options.Defines", "--module": "Options.Module", "--target": "Options.Target", "--without": "Options.Without",
 		"--block": "Options.Block", "--index-bits": "Options.IndexBits", "--subgroup-size": "Options.SubgroupSize",
+		"--shared-memory": "Options.SharedMemory",
 	}
 	Runtime = Fields{
 		"-D": "LoadOptions.Defines", "--kernel": "LoadOptions.Kernel", "--entry": "LoadOptions.Entry",
 		"--index-bits": "LoadOptions.IndexBits", "--subgroup-size": "LoadOptions.SubgroupSize",
-		"--device": "Options.Device", "--grid": "Launch.Grid", "--block": "Launch.Block",
+		"--device": "Options.Device", "--grid": "Launch.Grid", "--block": "Launch.Block", "--shared-memory": "Launch.SharedMemory",
 	}
 )
 
@@ -44,7 +45,7 @@ func (f Fields) spell(s diag.Setting) (name string, usable bool) {
 		return fmt.Sprintf("%s = [3]int{%s}", field, strings.ReplaceAll(s.Value, "x", ", ")), true
 	case "--without":
 		return fmt.Sprintf("%s = []string{%q}", field, s.Value), true
-	case "--index-bits", "--subgroup-size":
+	case "--index-bits", "--subgroup-size", "--shared-memory":
 		return field + " = " + s.Value, true
 	}
 	return fmt.Sprintf("%s = %q", field, s.Value), true

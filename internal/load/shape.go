@@ -11,8 +11,14 @@ import (
 // Shape returns the grid and the bytes of dynamic shared memory for a kernel that is run by
 // itself: by the flags, or else as the source promises or first launches it. The grid may be zero.
 func (p *Program) Shape(kernel *mlir.Op) (grid spec.Dims, shared int) {
-	grid, shared = firstLaunch(kernel)
-	return cmp.Or(p.Spec.Grid, knownGrid(kernel), grid), cmp.Or(p.Spec.SharedMemory.Value, shared)
+	grid, launched := firstLaunch(kernel)
+	return cmp.Or(p.Spec.Grid, knownGrid(kernel), grid), cmp.Or(p.Spec.SharedMemory.Value, launched.Value)
+}
+
+// SizesSharedMemory reports whether anything gives the bytes that Shape returns. A launch with no size has none.
+func (p *Program) SizesSharedMemory(kernel *mlir.Op) bool {
+	_, shared := firstLaunch(kernel)
+	return p.Spec.SharedMemory.Given || shared.Given
 }
 
 // CheckShape refuses a launch that the kernel's known_grid_size or --block contradicts. The site may be nil.
@@ -38,15 +44,16 @@ func knownGrid(kernel *mlir.Op) spec.Dims {
 
 // firstLaunch returns the grid and the bytes of dynamic shared memory that the
 // source first launches a kernel with. Each is zero unless it is constant.
-func firstLaunch(kernel *mlir.Op) (grid spec.Dims, shared int) {
+func firstLaunch(kernel *mlir.Op) (grid spec.Dims, shared spec.Optional[int]) {
 	for op := range kernel.Enclosing(mlir.BuiltinModule).Walk() {
 		if op.Code != mlir.GPULaunchFunc || op.Target() != kernel {
 			continue
 		}
 		launch := op.Launch()
-		if launch.SharedBytes != nil {
-			bytes, _ := launch.SharedBytes.ConstantInt()
-			shared = int(bytes)
+		if launch.SharedBytes == nil {
+			shared = spec.Some(0)
+		} else if bytes, isConstant := launch.SharedBytes.ConstantInt(); isConstant {
+			shared = spec.Some(int(bytes))
 		}
 		for axis, v := range launch.Grid {
 			if grid[axis], _ = v.ConstantInt(); grid[axis] <= 0 {

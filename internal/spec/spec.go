@@ -188,3 +188,6 @@ func (s *Spec) Validate() error {
 	}
 	return diag.Errorf(diag.Pos{}, diag.Input, "%s", conflict)
 }
+
+// MaxSharedMemory bounds Spec.SharedMemory.
+const MaxSharedMemory = 1 << 30

@@ -50,7 +50,7 @@ var table = []flag{
 	{name: "entry", short: "e", value: "NAME", group: RunFlags, usage: "the host function to run (default main)", resets: []string{"kernel", "grid", "block"},
 		field: one(func(s *Spec) *string { return &s.Entry }, parseSymbol)},
 	{name: "shared-memory", value: "BYTES", group: CompileFlags, usage: "size of gpu.dynamic_shared_memory",
-		field: optional(func(s *Spec) *Optional[int] { return &s.SharedMemory }, count(0, 1<<30))},
+		field: optional(func(s *Spec) *Optional[int] { return &s.SharedMemory }, count(0, MaxSharedMemory))},
 
 	{name: "arg", value: "N=VALUE", group: RunFlags, usage: "an argument: [SHAPE:] @file.npy, zeros, ones, iota, random, normal, LOW..HIGH, 1,2,3 or a number",
 		field: assignments(func(s *Spec) *[]Assignment { return &s.Args }, assignment("0=zeros"))},

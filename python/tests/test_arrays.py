@@ -1,6 +1,8 @@
 """Arrays and scalars, on their way to a kernel and back."""
 
+from functools import partial
 from math import nan
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,17 @@ TWO_STORES = kernel(
     memref.store %next, %a[%i] : memref<?xf32>
     %after = memref.load %b[%i] : memref<?xf32>
     memref.store %after, %seen[%i] : memref<?xf32>""",
+)
+ADD_POINTERS = kernel(
+    "%a: !llvm.ptr, %b: !llvm.ptr, %sum: !llvm.ptr",
+    """%j = arith.index_cast %i : index to i32
+    %p = llvm.getelementptr %a[%j] : (!llvm.ptr, i32) -> !llvm.ptr, f32
+    %q = llvm.getelementptr %b[%j] : (!llvm.ptr, i32) -> !llvm.ptr, f32
+    %r = llvm.getelementptr %sum[%j] : (!llvm.ptr, i32) -> !llvm.ptr, f32
+    %x = llvm.load %p : !llvm.ptr -> f32
+    %y = llvm.load %q : !llvm.ptr -> f32
+    %z = arith.addf %x, %y : f32
+    llvm.store %z, %r : f32, !llvm.ptr""",
 )
 LAYOUTS: dict[str, Any] = {
     "dense": lambda: floats(6).reshape(2, 3),
@@ -99,10 +112,59 @@ def test_what_cannot_be_written_back_changes_nothing() -> None:
     a, b = floats(4), floats(4)
     read_only = floats(4)
     read_only.flags.writeable = False
-    for seen, why in (read_only, "read-only"), (as_strided(floats(1), (4,), (0,)), "each other"), (b[::-1], "strides"):
-        with pytest.raises(vkrun.Error, match=f"argument 2 is written.*{why}"):
-            vkrun.run(TWO_STORES.replace("store %after", "store %next"), a, b, seen, grid=4)
-        assert a.tolist() == b.tolist() == [0, 1, 2, 3]
+    with pytest.raises(vkrun.Error, match="argument 2 is written, but is read-only"):
+        vkrun.run(TWO_STORES.replace("store %after", "store %next"), a, b, read_only, grid=4)
+    assert a.tolist() == b.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("command", [vkrun.run, vkrun.bench, vkrun.profile, partial(vkrun.diff, ADD)])
+def test_an_overlap_that_the_kernel_would_not_see_is_refused(command: Any) -> None:
+    a = np.zeros(4, np.float32)  # so that no byte changes
+    with pytest.raises(vkrun.Error, match="argument 2 may be written, but overlaps argument 0"):
+        command(ADD, a[::-1], a.copy(), a, grid=4)
+    with pytest.raises(vkrun.Error, match="argument 2 may be written, but its elements overlap"):
+        command(ADD, a, a, as_strided(a.copy(), (4,), (0,)), grid=4)
+
+
+def test_so_is_one_that_only_the_later_form_writes() -> None:
+    a, later = floats(4), ADD.replace("gpu.return", "memref.store %x, %a[%i] : memref<?xf32>\ngpu.return")
+    with pytest.raises(vkrun.Error, match="argument 0 may be written"):
+        vkrun.diff(ADD, later, a, a[::-1], floats(4), grid=4)
+
+
+def test_what_is_only_read_may_overlap_in_any_way() -> None:
+    host = "func.func @main(%a: memref<4xf32>, %b: memref<4xf32>, %sum: memref<4xf32>) {{\n{}\nreturn }}".format
+    linalg = host("linalg.add ins(%a, %b : memref<4xf32>, memref<4xf32>) outs(%sum : memref<4xf32>)")
+    launch = host("""%one = arith.constant 1 : index
+    %four = arith.constant 4 : index
+    gpu.launch_func @m::@k blocks in (%four, %one, %one) threads in (%one, %one, %one)
+      args(%a : memref<4xf32>, %b : memref<4xf32>, %sum : memref<4xf32>)""")
+    launch = f"module attributes {{gpu.container_module}} {{ {ADD.replace('?', '4')} {launch} }}"
+    for source, grid in (linalg, None), (launch, None), (ADD_POINTERS, 4):
+        a, out = floats(4), floats(4)
+        vkrun.run(source, a, a[::-1], out, grid=grid)
+        assert out.tolist() == [3, 3, 3, 3]
+
+
+def test_a_pointer_takes_the_type_of_its_accesses_or_bytes() -> None:
+    for dtype in np.float64, np.int32:
+        with pytest.raises(vkrun.Error, match="%b: the array holds .* every access through the pointer is of f32"):
+            vkrun.run(ADD_POINTERS, floats(4), np.ones(4, dtype), floats(4), grid=4)
+    out = floats(4)
+    vkrun.run(ADD_POINTERS, floats(4).view(np.complex64), floats(4).view(np.uint8), out, grid=4)
+    assert out.tolist() == [0, 2, 4, 6]
+
+
+def test_a_layout_that_overlaps_drops_no_data(tmp_path: Path) -> None:
+    source = COPY_2D.replace("%a: memref<2x3xf32", "%a: memref<2x3xf32, strided<[0, 1]>")
+    source = source.replace("%a[%i, %j] : memref<2x3xf32", "%a[%i, %j] : memref<2x3xf32, strided<[0, 1]>")
+    out = floats(6).reshape(2, 3)
+    np.save(tmp_path / "a.npy", out)
+    for a in out.copy(), f"@{tmp_path}/a.npy", "0,1,2,3,4,5":
+        with pytest.raises(vkrun.Error, match=r"puts element \[0, 0\] at the address of a later one"):
+            vkrun.run(source, a, out, grid=(2, 3))
+    vkrun.run(source, np.broadcast_to(floats(3), (2, 3)), out, grid=(2, 3))
+    assert out.tolist() == [[0, 1, 2]] * 2
 
 
 def test_overlapping_arrays_of_two_layouts_are_refused() -> None:
@@ -123,6 +185,11 @@ def test_overlapping_arrays_of_two_layouts_are_refused() -> None:
         ("f32", 1 + 2**-24, np.float32),
         ("f16", 1 + 2**-11 + 2**-30, np.float16),
         ("f64", 0.1, np.float64),
+        ("f32", np.float64(0.1), np.float32),
+        ("f32", np.longdouble(0.5), np.float32),
+        ("f64", np.float32(0.1), np.float64),
+        ("i32", np.int64(-6), np.int32),
+        ("complex<f32>", np.complex128(1 - 2j), np.complex64),
         ("i1", True, np.bool_),
         ("i1", np.True_, np.bool_),
         ("i8", -128, np.int8),
@@ -159,7 +226,7 @@ def test_scalars(element: str, value: Any, dtype: Any) -> None:
         (True, np.zeros(1, np.int32), "not an integer"),
         (2**32, np.zeros(1, np.int32), "does not fit"),
         pytest.param(10**5000, np.zeros(1, np.int32), "argument 0 is an integer of 16610 bits", id="huge"),
-        (np.int64(1), np.zeros(1, np.int32), "holds int64"),
+        (np.int64(2**32), np.zeros(1, np.int32), "does not fit"),
         (np.ones(1, np.int32), np.zeros(1, np.int32), "does not fit"),
     ],
 )

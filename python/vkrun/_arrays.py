@@ -71,11 +71,13 @@ def _overlap(a: Array, b: Array) -> bool:
         return True
 
 
-def _overlaps_itself(array: Array) -> bool:
+def overlaps_itself(array: Array) -> bool:
     if array.flags.forc:
         return False
     reach = array.itemsize
     for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride == 0:
+            return True
         if size > 1 and stride < reach:  # the dimensions interleave, so it takes a count
             offsets = np.asarray(sum(map(np.multiply, np.indices(array.shape, sparse=True), array.strides)))
             return bool((np.diff(np.sort(offsets, axis=None)) < array.itemsize).any())
@@ -87,8 +89,6 @@ def _overlaps_itself(array: Array) -> bool:
 class _Argument:
     name: str
     array: Array
-    entangled: str = ""
-    """The arguments whose memory it shares in a way that dense copies of them cannot."""
 
 
 class Arrays:
@@ -100,8 +100,8 @@ class Arrays:
     def add(self, number: int, name: str, array: Array) -> None:
         self._arguments[number] = _Argument(name, array)
 
-    def find_overlaps(self) -> dict[int, tuple[int, int]]:
-        """Returns a group, from 1, and a byte offset in it for the arrays whose copies are to overlap as they do."""
+    def find_overlaps(self) -> dict[int, dict[str, int]]:
+        """Returns a group, from 1, for each array that overlaps another, and its byte offset if copies can do so too."""
         groups = {number: {number} for number in self._arguments}
         for (i, a), (j, b) in combinations(self._arguments.items(), 2):
             if _overlap(a.array, b.array):
@@ -111,15 +111,12 @@ class Arrays:
         for number, group in groups.items():
             if len(group) == 1:
                 continue
-            members = [self._arguments[i] for i in sorted(group)]
-            arrays, own = [member.array for member in members], self._arguments[number]
+            arrays, own = [self._arguments[i].array for i in group], self._arguments[number]
             offsets = [_address(a) - _address(own.array) for a in arrays]
             same = not any(offsets) and len({(a.shape, a.strides) for a in arrays}) == 1
             dense = all(a.flags.c_contiguous for a in arrays) and not any(o % own.array.itemsize for o in offsets)
-            if (same or dense) and len({a.dtype for a in arrays}) == 1:
-                places[number] = (min(group) + 1, -min(offsets))
-            else:
-                own.entangled = " and ".join(member.name for member in members if member is not own)
+            tangled = not (same or dense) or len({a.dtype for a in arrays}) > 1
+            places[number] = {"group": min(group) + 1, "offset": -min(offsets), "tangled": tangled}
         return places
 
     def update(self, changed: dict[int, bytearray]) -> None:
@@ -127,13 +124,9 @@ class Arrays:
         targets, contents = [], []
         for number, data in changed.items():
             argument = self._arguments[number]
-            name, array, entangled = argument.name, argument.array, argument.entangled
+            name, array = argument.name, argument.array
             if not array.flags.writeable:
                 raise Error(f"{name} is written, but is read-only: pass an array that can be changed")
-            if _overlaps_itself(array):
-                raise Error(f"{name} is written, but its elements overlap each other: pass a copy")
-            if entangled:
-                raise Error(f"{name} is written, but overlaps {entangled} with other strides or types: pass a copy")
             targets.append(array)
             contents.append(np.frombuffer(data, _little_endian(array)).reshape(array.shape))
         # Ctrl-C takes effect between bytecodes, and there are none in this loop.

@@ -4,14 +4,16 @@ import math
 import os
 import sys
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Arrays, as_array, is_array, packed
+from ._arrays import Arrays, as_array, is_array, overlaps_itself, packed
 from .errors import Error
+
+_NUMBERS: dict[str, Callable[[Any], object]] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 
 
 class Request:
@@ -31,8 +33,8 @@ class Request:
         for keyword, value in flags.items():
             self._flag(keyword, value)
         self._words += ["--json", "--", *map(self._source, sources)]
-        for value, (group, offset) in self.arrays.find_overlaps().items():
-            self._values[value].update(group=group, offset=offset)
+        for value, place in self.arrays.find_overlaps().items():
+            self._values[value].update(place)
 
     def header(self) -> dict[str, Any]:
         try:
@@ -84,6 +86,7 @@ class Request:
         if value is None:
             return
         name = f"argument {key}" if keyword == "arg" else f"{keyword}[{key}]"
+        value = _plain_number(value)
         if keyword not in ("arg", "expect") or isinstance(value, str):
             if isinstance(value, np.ndarray) and value.ndim:  # its elements would pass for the name of a file
                 raise Error(f"{name} cannot be an array")
@@ -94,8 +97,8 @@ class Request:
             text = f"@<{keyword} {key}>"
             if keyword == "arg":
                 self.arrays.add(len(self._values), name, array)
-            blob = self._blob(data)
-            self._values.append({"key": text, "array": {"dtype": dtype, "shape": array.shape, "blob": blob}})
+            described = {"dtype": dtype, "shape": array.shape, "blob": self._blob(data)}
+            self._values.append({"key": text, "array": described, "overlaps_itself": overlaps_itself(array)})
         elif isinstance(value, (int, float, complex)):
             text = _text(name, value)
             if keyword == "arg":
@@ -112,8 +115,16 @@ def _encoded(text: str, encoding: str) -> bytes:
         raise Error(f"the character {text[error.start]!a} cannot be encoded as {encoding}") from error
 
 
+def _plain_number(value: object) -> object:
+    """Returns Python's own number for one of NumPy's, and any other value as it is."""
+    if isinstance(value, np.generic) and (convert := _NUMBERS.get(value.dtype.kind)):
+        return convert(value)
+    return value
+
+
 def _text(name: str, value: object) -> str:
     """Writes a value exactly, whatever a subclass such as an Enum would print."""
+    value = _plain_number(value)
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, bool):

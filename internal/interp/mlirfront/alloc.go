@@ -10,6 +10,9 @@ import (
 	"github.com/vkrun/vkrun/internal/value"
 )
 
+// DynamicShared is the subject of findings about gpu.dynamic_shared_memory.
+const DynamicShared = "dynamic shared memory"
+
 func init() {
 	define(evalAlloc, mlir.MemRefAlloc, mlir.MemRefAlloca)
 	define(ordered(evalAlloc), mlir.GPUAlloc)
@@ -23,7 +26,7 @@ func init() {
 	define(func(t *translator, op *mlir.Op) {
 		size := int64(t.kernel().DynamicShared)
 		if _, ok := t.memories[nil]; !ok {
-			t.memories[nil] = t.placeAt(mlir.LocalAddress(op.Pos), t.Local(t.allocation(op, "dynamic shared memory", op.Result().Type), size, nil))
+			t.memories[nil] = t.placeAt(mlir.LocalAddress(op.Pos), t.Local(t.allocation(op, DynamicShared, op.Result().Type), size, nil))
 		}
 		t.memrefResult(t.wholeMemref(t.memories[nil], []machine.Reg{t.Constant(size)}))
 	}, mlir.GPUDynamicSharedMemory)

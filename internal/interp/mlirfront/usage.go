@@ -29,6 +29,23 @@ func ReadsInexact(l Launch) bool {
 	return false
 }
 
+// SharedAccess returns a gpu.dynamic_shared_memory whose bytes a kernel might read or write, or nil.
+func SharedAccess(kernel *mlir.Op) *mlir.Op {
+	known := usages{}
+	for _, fn := range kernel.Reachable() {
+		for _, op := range slices.Collect(fn.Walk()) {
+			for i, v := range op.Operands {
+				if def := viewed(v).Def; def != nil && def.Code == mlir.GPUDynamicSharedMemory && isReference(v.Type) {
+					if reads, writes := known.ofOperand(op, i, 0); reads || writes {
+						return def
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // The ops that do only one thing with their memrefs. Any other that is not a view may do anything.
 var (
 	readers = []mlir.Code{
@@ -39,14 +56,27 @@ var (
 		mlir.MemRefStore, mlir.AffineStore, mlir.AffineVectorStore, mlir.VectorStore, mlir.VectorMaskedStore, mlir.VectorCompressStore,
 		mlir.VectorScatter, mlir.VectorTransferWrite, mlir.GPUSubgroupMMAStoreMatrix, mlir.LLVMStore,
 	}
-	inspectors = []mlir.Code{mlir.MemRefDim, mlir.MemRefRank, mlir.MemRefPrefetch, mlir.AffinePrefetch, mlir.MemRefExtractAlignedPointerAsIndex, mlir.MemRefDMAWait, mlir.AffineDMAWait}
+	inspectors = []mlir.Code{
+		mlir.MemRefDim, mlir.MemRefRank, mlir.MemRefPrefetch, mlir.AffinePrefetch, mlir.MemRefExtractAlignedPointerAsIndex, mlir.MemRefDMAWait, mlir.AffineDMAWait,
+		mlir.GPUHostRegister, mlir.GPUHostUnregister,
+	}
+	// transforms read their first operand, and write their second.
+	transforms = []mlir.Code{mlir.LinalgSoftmax, mlir.LinalgPack, mlir.LinalgUnpack, mlir.LinalgWinogradFilter, mlir.LinalgWinogradInput, mlir.LinalgWinogradOutput}
 	aliases    = []mlir.Code{
 		mlir.MemRefCast, mlir.MemRefMemorySpaceCast, mlir.LLVMAddrSpaceCast, mlir.MemRefAssumeAlignment, mlir.MemRefExtractStridedMetadata,
-		mlir.BuiltinConversionCast,
+		mlir.BuiltinConversionCast, mlir.LLVMGetElementPtr,
 	}
 )
 
 func isView(op *mlir.Op) bool { return viewOps[op.Code] != nil || slices.Contains(aliases, op.Code) }
+
+// viewed returns the value that v is a view of, or else v.
+func viewed(v *mlir.Value) *mlir.Value {
+	for v.Def != nil && isView(v.Def) {
+		v = v.Def.Operands[0]
+	}
+	return v
+}
 
 // usage is what a function might do with each of its arguments.
 type usage struct{ reads, writes []bool }
@@ -70,10 +100,7 @@ func (known usages) of(fn *mlir.Op, depth int) usage {
 			if !isReference(v.Type) {
 				continue
 			}
-			for v.Def != nil && isView(v.Def) {
-				v = v.Def.Operands[0]
-			}
-			if v.Block == fn.Body() && v.Index < n {
+			if v = viewed(v); v.Block == fn.Body() && v.Index < n {
 				reads, writes := known.ofOperand(op, i, depth)
 				u.reads[v.Index], u.writes[v.Index] = u.reads[v.Index] || reads, u.writes[v.Index] || writes
 			}
@@ -98,6 +125,18 @@ func (known usages) ofOperand(op *mlir.Op, i, depth int) (reads, writes bool) {
 	case op.Code == mlir.FuncCall:
 		u := known.of(op.Target(), depth+1)
 		return u.reads[i], u.writes[i]
+	case op.Code == mlir.GPULaunchFunc:
+		u := known.of(op.Target(), depth+1)
+		for at, arg := range op.Launch().Args {
+			writes = writes || arg == op.Operands[i] && u.writes[at]
+		}
+		return true, writes
+	case op.Code == mlir.GPUMemcpy:
+		return true, i < len(op.Operands)-1
+	case op.Code.IsStructured():
+		return true, i >= len(op.Structure().Inputs)
+	case slices.Contains(transforms, op.Code):
+		return true, i > 0
 	}
 	return !slices.Contains(writers, op.Code), !slices.Contains(readers, op.Code)
 }

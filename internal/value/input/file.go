@@ -87,6 +87,11 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 		return nil, err
 	}
 	has := fmt.Sprintf("%s holds %s of shape %s", path, npy.TypeName(file.DType), npy.FormatShape(file.Shape))
+	if t.Kind == value.KindPointer && c.Accessed != nil && !suits(c.Accessed, file.DType) {
+		dtype, _ := npy.DTypeOf(c.Accessed)
+		return nil, misfit{fmt.Errorf("%s, and every access through the pointer is of %s: %s, or %s raw bytes, as in a.view(numpy.uint8)",
+			has, c.Accessed, conversion(c.Accessed, dtype, verb), verb)}
+	}
 	if t.Kind == value.KindPointer && (elem == nil || sizes == nil && !npy.Accepts(elem, file.DType)) {
 		types := fileTypes()
 		i := slices.IndexFunc(types, func(named *value.Type) bool { return npy.Accepts(named, file.DType) })
@@ -125,10 +130,25 @@ func parseFile(ctx context.Context, t, elem *value.Type, sizes []int64, c Contex
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	spec, err := newSpec(t, elem, file.Shape[:len(file.Shape)-len(inner)])
-	if err == nil {
-		spec.data = file.Data
+	if err != nil {
+		return nil, err
 	}
-	return spec, err
+	spec.data = file.Data
+	return spec, spec.checkOverlap(ctx, file.Data)
+}
+
+// suits reports whether data of a dtype may stand behind a pointer that is accessed as a scalar type: it has
+// numbers of that type, or complex ones of it, or the bits of a float narrower than f32, or raw bytes.
+func suits(accessed *value.Type, dtype string) bool {
+	switch dtype {
+	case "|i1", "|u1", "|V1":
+		return true
+	case "<c8":
+		return accessed == value.F32
+	case "<c16":
+		return accessed == value.F64
+	}
+	return npy.Accepts(accessed, dtype) || accessed == value.F16 && dtype == "<u2"
 }
 
 // reshaped returns the wanted shape if it can have as many elements as a file's, and else the file's.

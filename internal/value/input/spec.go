@@ -46,6 +46,8 @@ type Context struct {
 	Dir     string      // that a relative path starts from
 	Seed    uint64      // for random values; see SeedFor
 	Pointee *value.Type // the element type of a pointer, or nil if unknown
+	// Accessed, unless nil, is the scalar type of all the accesses through a pointer.
+	Accessed *value.Type
 	// Array, unless nil, is what the file of the value holds. It is copied.
 	Array *npy.Array
 	// MayBeWider takes a file of wider floats than the type has. The Spec then has the file's type, and must be dense.
@@ -77,6 +79,9 @@ func ParseContext(ctx context.Context, t *value.Type, text string, c Context) (*
 		var err error
 		if sizes, elem, err = parseShape(shape, t, elem); err != nil {
 			return nil, err
+		}
+		if elem != nil && strings.HasSuffix(shape, "x"+elem.String()) {
+			c.Accessed = nil // the type is meant
 		}
 		text = rest
 	}
@@ -111,7 +116,13 @@ func ParseContext(ctx context.Context, t *value.Type, text string, c Context) (*
 	if want := value.Count(sizes) * int64(lanes); listed > 1 && listed != want {
 		return nil, fmt.Errorf("the list has %d numbers, and %s takes %d", listed, t, want)
 	}
-	spec.fill = fill
+	if spec.fill = fill; listed > 1 && mayOverlap(spec.view) {
+		data := make([]byte, value.Count(sizes)*int64(elem.Size()))
+		if err := fill.run(ctx, data, scalar.Size()); err != nil {
+			return nil, err
+		}
+		return spec, spec.checkOverlap(ctx, data)
+	}
 	return spec, nil
 }
 

@@ -26,10 +26,12 @@ type request struct {
 
 // suppliedValue is args.Supplied with its key for args.WithSupplied.
 type suppliedValue struct {
-	Key    string
-	Array  *array
-	Group  int
-	Offset int64
+	Key            string
+	Array          *array
+	Group          int
+	Offset         int64
+	Tangled        bool
+	OverlapsItself bool `json:"overlaps_itself"`
 }
 
 // array is in row-major order and little-endian.
@@ -40,7 +42,7 @@ type array struct {
 }
 
 func (v suppliedValue) supplied(blobs [][]byte) *args.Supplied {
-	s := &args.Supplied{Group: v.Group, Offset: v.Offset}
+	s := &args.Supplied{Group: v.Group, Offset: v.Offset, Tangled: v.Tangled, OverlapsItself: v.OverlapsItself}
 	if a := v.Array; a != nil {
 		s.Array = &npy.Array{DType: a.DType, Shape: a.Shape, Data: blobs[a.Blob]}
 	}
