@@ -133,6 +133,10 @@ func (o Options) over(lines spec.Spec) (options compile.Options, err error) {
 			options.Block[axis] = cmp.Or(size, 1)
 		}
 	}
+	if o.Target == spec.TargetDevice {
+		return options, diag.Errorf(diag.Pos{}, diag.Input, "%s needs a device, and this package opens none", diag.Flag("--target", o.Target)).
+			Hint("name one of %s, or use package runtime, which compiles for its device", diag.List(target.Names()))
+	}
 	if o.Target != "" {
 		options.Target, err = target.Named(o.Target)
 	}

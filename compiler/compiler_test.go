@@ -148,3 +148,11 @@ func TestSharedMemoryOfUnknownSizeIsAWarning(t *testing.T) {
 	assert.Empty(t, binary.Notes)
 	assert.Equal(t, 64, binary.Layout.Kernels[0].WorkgroupMemoryBytes)
 }
+
+func TestTheDeviceIsNoTarget(t *testing.T) {
+	_, err := compiler.Compile(t.Context(), scale, compiler.Options{Target: "device"})
+	assert.ErrorContains(t, err, "use package runtime")
+	_, err = compiler.Compile(t.Context(), scale, compiler.Options{Target: "metal"})
+	require.ErrorContains(t, err, "the targets are")
+	assert.NotContains(t, err.Error(), "device")
+}

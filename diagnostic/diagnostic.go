@@ -58,7 +58,7 @@ type Diagnostic struct {
 	Tolerated bool
 }
 
-// Error returns "file:line:column: error: message", followed by the hints.
+// Error returns "file:line:column: error: message", followed by what is related and the hints.
 func (d *Diagnostic) Error() string {
 	label := "error: " + string(d.Kind)
 	switch {
@@ -71,8 +71,16 @@ func (d *Diagnostic) Error() string {
 	case d.Kind == Input || d.Kind == Device:
 		label = "error"
 	}
-	if d.Line != 0 {
-		label = fmt.Sprintf("%s:%d:%d: %s", d.File, d.Line, d.Column, label)
+	parts := []string{d.prefix() + label + ": " + d.Message}
+	for _, related := range d.Related {
+		parts = append(parts, related.prefix()+"note: "+related.Message)
 	}
-	return diag.Visible(strings.Join(append([]string{label + ": " + d.Message}, d.Hints...), "; "))
+	return diag.Visible(strings.Join(append(parts, d.Hints...), "; "))
+}
+
+func (p Position) prefix() string {
+	if p.Line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d:%d: ", p.File, p.Line, p.Column)
 }

@@ -129,3 +129,21 @@ func TestALayoutThatOverlapsDropsNoData(t *testing.T) {
 		assert.NoError(t, err)
 	}
 }
+
+func TestMessagesLeadOut(t *testing.T) {
+	ctx, device := t.Context(), open(t, "cpu")
+	const race = `gpu.module @m { gpu.func @k(%a: memref<i32>, %x: i32) kernel {
+	  %y = memref.load %a[] : memref<i32>
+	  %z = arith.addi %x, %y : i32
+	  memref.store %z, %a[] : memref<i32>
+	  gpu.return } }`
+	_, err := load(t, device, race).Run(ctx, runtime.Launch{Grid: [3]int{2}, Check: true}, []int32{1}, 1)
+	assert.ErrorContains(t, err, "input.mlir:2:")
+	assert.ErrorContains(t, err, "input.mlir:4:")
+	_, err = device.Load(ctx, race, runtime.LoadOptions{Entry: "k"})
+	assert.ErrorContains(t, err, "name it with LoadOptions.Kernel instead: k")
+	_, err = device.Load(ctx, race+"func.func @first() { return }", runtime.LoadOptions{Entry: "frist"})
+	assert.EqualError(t, err, "error: input.mlir has no host function @frist; did you mean first?")
+	_, err = device.Load(ctx, strings.Replace(race, "gpu.return", "linalg.fill ins(%x : i32) outs(%a : memref<i32>)\ngpu.return", 1), runtime.LoadOptions{})
+	assert.ErrorContains(t, err, "mlir-opt --convert-linalg-to-loops")
+}

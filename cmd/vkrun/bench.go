@@ -53,7 +53,7 @@ func (f *timingFlags) check(cmd *cobra.Command) error {
 		f.Time = quickTime
 	}
 	if f.Time <= 0 || f.Time > time.Hour {
-		return diag.Errorf(diag.Pos{}, diag.Input, "--time %s: want a time above zero and up to 1h, such as 500ms", f.Time)
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s: want a time above zero and up to 1h, such as 500ms", diag.Flag("--time", f.Time))
 	}
 	if f.plot == "" {
 		return nil
@@ -61,25 +61,26 @@ func (f *timingFlags) check(cmd *cobra.Command) error {
 	if err := chart.CheckPath(f.plot); err != nil {
 		return err
 	}
-	return checkOutput("--plot", f.plot)
+	return checkOutput(diag.Flag("--plot", f.plot))
 }
 
 // checkOutput refuses, ahead of a long run, a file for a report that cannot be meant.
-func checkOutput(flag, path string) error {
-	if filepath.Ext(path) == ".mlir" || load.IsShaderName(path) {
-		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s would put a report in the place of a source", flag, path).
-			Hint("give %s a file of its own", flag)
+func checkOutput(file diag.Setting) error {
+	if filepath.Ext(file.Value) == ".mlir" || load.IsShaderName(file.Value) {
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s would put a report in the place of a source", file).
+			Hint("give %s a file of its own", diag.Flag(file.Flag))
 	}
-	return checkFolder(flag, path)
+	return checkFolder(file)
 }
 
 // checkFolder refuses a path at which no file can be.
-func checkFolder(flag, path string) error {
+func checkFolder(file diag.Setting) error {
+	path := file.Value
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s is a folder", flag, path).Hint("name a file in it")
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s is a folder", file).Hint("name a file in it")
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return diag.Errorf(diag.Pos{}, diag.Input, "%s %s: there is no folder %s", flag, path, filepath.Dir(path))
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s: there is no folder %s", file, filepath.Dir(path))
 	}
 	return nil
 }
@@ -144,7 +145,7 @@ func parseThreshold(text string) (float64, error) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	share, err := strconv.ParseFloat(number, 64)
 	if err != nil || !(share >= 0 && share <= 1e6) {
-		return 0, diag.Errorf(diag.Pos{}, diag.Input, "--threshold %s: want a share such as 5%% or 0.05", text)
+		return 0, diag.Errorf(diag.Pos{}, diag.Input, "%s: want a share such as 5%% or 0.05", diag.Flag("--threshold", text))
 	}
 	if isPercent || share >= 1 {
 		share /= 100
@@ -155,18 +156,19 @@ func parseThreshold(text string) (float64, error) {
 func (c *benchCommand) checkFlags() (err error) {
 	switch {
 	case bench.Formats[c.format] == nil:
-		return diag.Errorf(diag.Pos{}, diag.Input, "--format %s: want one of %s", c.format, strings.Join(slices.Sorted(maps.Keys(bench.Formats)), ", "))
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s: want one of %s", diag.Flag("--format", c.format), strings.Join(slices.Sorted(maps.Keys(bench.Formats)), ", "))
 	case c.asJSON && c.Flags().Changed("format") && c.format != "json":
-		return diag.Errorf(diag.Pos{}, diag.Input, "--json and --format %s ask for different output", c.format).Hint("--out saves JSON beside any format")
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s and %s ask for different output", diag.Flag("--json"), diag.Flag("--format", c.format)).
+			Hint("%s saves JSON beside any format", diag.Flag("--out"))
 	case c.plan.Compare && c.baseline != "":
-		return diag.Errorf(diag.Pos{}, diag.Input, "--compare and --baseline hold the times against different things").Hint("give one of them")
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s and %s hold the times against different things", diag.Switch("--compare"), diag.Flag("--baseline")).Hint("give one of them")
 	case c.asJSON:
 		c.format = "json"
 	}
 	if c.given, err = c.flags.Spec(); err != nil {
 		return err
 	}
-	if err := checkOutput("--out", c.out); err != nil {
+	if err := checkOutput(diag.Flag("--out", c.out)); err != nil {
 		return err
 	}
 	return c.check(c.Command)
@@ -189,6 +191,7 @@ func (c *benchCommand) run(files []string) error {
 	if !c.plan.Compare || len(c.plan.Binaries) < 2 {
 		c.plan.Binaries = nil // the last holds for all, as with any flag
 	}
+	c.Spelling = serve.From(c.Context()).Spelling()
 	c.plan.Spec, c.plan.Small, c.Stored = c.given, c.quick, c.out != "" || c.baseline != ""
 	groups, err := c.plan.Groups()
 	if err != nil {
@@ -214,7 +217,7 @@ func (c *benchCommand) checkFiles(subjects []bench.Subject) error {
 		return err
 	}
 	if c.plot != "" && sameFile(c.out, c.plot) {
-		return diag.Errorf(diag.Pos{}, diag.Input, "--out and --plot both name %s", c.plot).Hint("give each a file of its own")
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s and %s both name %s", diag.Flag("--out"), diag.Flag("--plot"), c.plot).Hint("give each a file of its own")
 	}
 	return safefile.Apart([]string{c.plot}, []string{c.baseline})
 }
@@ -231,7 +234,7 @@ func (c *benchCommand) finish(results *bench.Report, status int) error {
 	}
 	_ = bench.Formats[c.format](results, c.OutOrStdout()) // stdout keeps the error
 	say := func(format string, args ...any) {
-		fmt.Fprintln(c.ErrOrStderr(), bench.OneLine(fmt.Sprintf(format, args...)))
+		fmt.Fprintln(c.ErrOrStderr(), bench.OneLine(c.Spelling.Sprintf(format, args...)))
 	}
 	for _, warning := range results.Warnings {
 		say("warning: %s", warning)
@@ -246,7 +249,7 @@ func (c *benchCommand) finish(results *bench.Report, status int) error {
 		status = exitCode(results.Status, &c.given)
 	}
 	if results.Status != verdict.Pass && c.out != "" && sameFile(c.out, c.baseline) {
-		say("note: %s is kept as it was; to accept these times, run with --out alone", c.out)
+		say("note: %s is kept as it was; to accept these times, run with %s alone", c.out, diag.Flag("--out"))
 		c.out = ""
 	}
 	if err := errors.Join(unmatched, c.save(results)); err != nil || status == 0 {
@@ -332,7 +335,7 @@ func (c *benchCommand) outcome(checked *bench.Checked, isOnly, isLibrary bool) (
 	case run.Status == verdict.Inconclusive: // the report's status covers it
 	case run.Status == verdict.Error && (c.Context().Err() != nil || isOnly || bench.LacksDevice(run)):
 		for _, note := range kept {
-			run.Err = run.Err.Note(diag.Pos{}, "%s", note.Message)
+			run.Err = run.Err.Note(diag.Pos{}, "%s", note.Text())
 		}
 		return 0, "", run.Err
 	case isLibrary && run.Unsupported():

@@ -82,13 +82,13 @@ func (c *compileCommand) extension() string {
 
 func (c *compileCommand) run(name string, given spec.Spec) error {
 	if c.extension() == "" {
-		return fmt.Errorf("--emit %s: want spirv, asm, core, abi or mlir", c.emit)
+		return diag.Textf("%s: want spirv, asm, core, abi or mlir", diag.Flag("--emit", c.emit)).Err()
 	}
 	if given.Foreign() && (c.emit == "core" || c.emit == "abi") {
-		return fmt.Errorf("--emit %s describes vkrun's own binary: with --compiler, want spirv or asm", c.emit)
+		return diag.Textf("%s describes vkrun's own binary: with %s, want spirv or asm", diag.Flag("--emit", c.emit), diag.Flag("--compiler")).Err()
 	}
 	if given.Foreign() && given.DebugInfo.Value {
-		return errors.New("-g is for vkrun's own binary: with --compiler, have that compiler write the lines")
+		return diag.Textf("%s is for vkrun's own binary: with %s, have that compiler write the lines", diag.Switch("-g"), diag.Flag("--compiler")).Err()
 	}
 	// The process is short and keeps most of what it allocates, so collecting gains little.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
@@ -154,14 +154,14 @@ func (c *compileCommand) finish(failures []*diag.Diagnostic) error {
 	} else {
 		failures = append(failures, c.askDriver()...) // last, so that a driver's crash leaves the binary behind
 	}
-	call := serve.From(c.Context())
+	words := serve.From(c.Context()).Spelling()
 	result := struct {
 		Schema  int              `json:"schema"`
 		Status  verdict.Status   `json:"status"`
 		Error   string           `json:"error,omitempty"`
 		Outputs []compiled       `json:"outputs,omitempty"`
 		Notes   []report.Message `json:"notes,omitempty"`
-	}{report.Schema, verdict.Pass, report.Diagnostics(call.SpellAll(failures)...), c.outputs, report.Messages(call.SpellAll(c.notes))}
+	}{report.Schema, verdict.Pass, report.Diagnostics(words.All(failures)...), c.outputs, report.Messages(words.All(c.notes))}
 	var err error
 	if len(failures) > 0 {
 		result.Status, err = verdict.Error, exitStatus(failures[0].Kind.ExitCode())
@@ -235,10 +235,11 @@ func (c *compileCommand) write() error {
 	case len(c.outputs) == 0 || c.output == os.DevNull || toStdout && serve.From(c.Context()) != nil:
 		return nil
 	case c.emit == "spirv" && toStdout && (c.asJSON || isTerminal(os.Stdout)):
-		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and cannot be printed as text").Hint("add -o kernel.spv, or --emit asm to read it")
+		return diag.Errorf(diag.Pos{}, diag.Input, "SPIR-V is binary, and cannot be printed as text").
+			Hint("add %s, or %s to read it", diag.Flag("-o", "kernel.spv"), diag.Flag("--emit", "asm"))
 	case several && !isFolder && (toStdout && c.emit == "spirv" || !toStdout && (err == nil || filepath.Ext(c.output) == c.extension())):
 		return diag.Errorf(diag.Pos{}, diag.Input, "there are %d binaries, and a file holds one", len(c.outputs)).
-			Hint("name a folder with -o, or pick one with --module: %s", c.moduleNames())
+			Hint("name a folder with %s, or pick one with %s: %s", diag.Flag("-o"), diag.Flag("--module"), c.moduleNames())
 	case toStdout:
 		stdout := dataWriter(c.OutOrStdout(), os.Stdout)
 		for i, out := range c.outputs {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,16 +24,16 @@ import (
 var flagsOfDevices = strings.Fields("device needs check expect spec target without optimize disable workarounds verify-passes spirv compiler pipeline lower timing")
 
 // refuseFlags returns an error if one of some flags was given.
-func refuseFlags(cmd *cobra.Command, names []string, to string) error {
+func refuseFlags(cmd *cobra.Command, names []string, to any) error {
 	if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 {
-		return fmt.Errorf("--%s does not apply to %s", names[i], to)
+		return diag.Textf("%s does not apply to %s", diag.Flag("--"+names[i]), to).Err()
 	}
 	return nil
 }
 
 // checkPasses refuses, ahead of a command's many runs, the flags that do not go with --passes and a pipeline that mlir-opt does not know.
 func checkPasses(cmd *cobra.Command, given spec.Spec) error {
-	if err := refuseFlags(cmd, flagsOfDevices, "--passes, under which only the reference runs"); err != nil {
+	if err := refuseFlags(cmd, flagsOfDevices, diag.Textf("%s, under which only the reference runs", diag.Flag("--passes"))); err != nil {
 		return err
 	}
 	return engine.CheckPasses(cmd.Context(), given)
@@ -96,12 +97,15 @@ func diffRequest(cmd *cobra.Command, files []string, given spec.Spec, out string
 	}
 	switch info, statErr := os.Stat(out); {
 	case given.Passes == "" && len(files) != 2, given.Passes != "" && len(files) != 1:
-		return request, diag.Errorf(diag.Pos{}, diag.Input, "vkrun diff takes two files, or one and --passes").
-			Hint("vkrun diff before.mlir after.mlir, or vkrun diff model.mlir --passes 'canonicalize,cse'")
+		if serve.From(cmd.Context()) != nil {
+			return request, diag.Textf("diff takes two sources, or one and %s", diag.Flag("--passes", "canonicalize,cse")).Err()
+		}
+		return request, diag.Errorf(diag.Pos{}, diag.Input, "vkrun diff takes two files, or one and %s", diag.Flag("--passes")).
+			Hint("vkrun diff before.mlir after.mlir, or vkrun diff model.mlir %s 'canonicalize,cse'", diag.Flag("--passes"))
 	case given.Passes == "" && out != "":
-		return request, diag.Errorf(diag.Pos{}, diag.Input, "--out needs --passes")
+		return request, diag.Errorf(diag.Pos{}, diag.Input, "%s needs %s", diag.Flag("--out"), diag.Flag("--passes"))
 	case statErr == nil && !info.IsDir():
-		return request, diag.Errorf(diag.Pos{}, diag.Input, "--out %q is not a folder", out).Hint("name a folder for the IR, which need not exist yet")
+		return request, diag.Errorf(diag.Pos{}, diag.Input, "%s is not a folder", diag.Setting{Flag: "--out", Value: out, Word: strconv.Quote(out)}).Hint("name a folder for the IR, which need not exist yet")
 	case len(files) == 2 && files[0] == "-" && files[1] == "-":
 		return request, diag.Errorf(diag.Pos{}, diag.Input, "only one of the two files can be standard input")
 	}

@@ -73,20 +73,21 @@ and 4 if the two cannot be compared.`,
 func (c *profileCommand) checkFlags() error {
 	for _, name := range checkingFlags {
 		if c.Flags().Changed(name) {
-			return diag.Errorf(diag.Pos{}, diag.Input, "--%s is for a checked run, and a profile compares no results", name).Hint("leave it out, or use vkrun run")
+			return diag.Errorf(diag.Pos{}, diag.Input, "%s is for a checked run, and a profile compares no results", diag.Flag("--"+name)).Hint("leave it out, or use vkrun run")
 		}
 	}
-	if c.asJSON && c.annotate {
-		return diag.Errorf(diag.Pos{}, diag.Input, "--json and --annotate ask for different output").Hint("--out saves JSON beside the listing")
+	if c.asJSON && c.annotate && serve.From(c.Context()) == nil {
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s and %s ask for different output", diag.Flag("--json"), diag.Switch("--annotate")).
+			Hint("%s saves JSON beside the listing", diag.Flag("--out"))
 	}
-	powerOfTwo := func(flag string, n, least, most int) error {
+	powerOfTwo := func(flag diag.Setting, n, least, most int) error {
 		if n < least || n > most || n&(n-1) != 0 {
-			return diag.Errorf(diag.Pos{}, diag.Input, "%s %d: want a power of two from %d to %d", flag, n, least, most)
+			return diag.Errorf(diag.Pos{}, diag.Input, "%s: want a power of two from %d to %d", diag.Flag(flag.Flag, n), least, most)
 		}
 		return nil
 	}
-	return cmp.Or(powerOfTwo("--sector-size", c.model.SectorBytes, 4, 4096), powerOfTwo("--banks", c.model.Banks, 1, 128),
-		checkOutput("--out", c.out), checkOutput("--html", c.html))
+	return cmp.Or(powerOfTwo(diag.Flag("--sector-size"), c.model.SectorBytes, 4, 4096), powerOfTwo(diag.Flag("--banks"), c.model.Banks, 1, 128),
+		checkOutput(diag.Flag("--out", c.out)), checkOutput(diag.Flag("--html", c.html)))
 }
 
 // checkFiles refuses outputs that would replace an input, or cannot be written. Only --out may be the baseline, which a pass updates.
@@ -141,7 +142,7 @@ func (c *profileCommand) run(args []string) error {
 func (c *profileCommand) count(request engine.Request) (*profile.Report, error) {
 	session, release := openSession(c.Context())
 	request.Small = c.quick
-	counts, run := profile.Run(c.Context(), session, request, c.model, request.Spec.Device)
+	counts, run := profile.Run(c.Context(), session, request, c.model, request.Spec.Device, serve.From(c.Context()).Spelling())
 	run.KeepCompiled()
 	run.FailAfterwards(release())
 	serve.From(c.Context()).Explain(run)
@@ -159,7 +160,7 @@ func (c *profileCommand) count(request engine.Request) (*profile.Report, error) 
 	case run.Status == verdict.Inconclusive:
 		fmt.Fprint(stderr, report.Undecided(run))
 	default:
-		fmt.Fprintln(stderr, "note: a program with a fault gets no profile; mend it, or pass --allow KIND")
+		fmt.Fprintf(stderr, "note: a program with a fault gets no profile; mend it, or pass %s\n", diag.Flag("--allow", "KIND"))
 	}
 	return nil, exitStatus(run.ExitCode())
 }
@@ -168,6 +169,9 @@ func (c *profileCommand) print(counts *profile.Report) {
 	stdout := c.OutOrStdout()
 	if c.asJSON {
 		_ = report.WriteJSON(stdout, counts) // stdout keeps the error
+		if c.annotate {
+			serve.From(c.Context()).ReturnFile([]byte(counts.Annotated()))
+		}
 		return
 	}
 	if fmt.Fprint(stdout, counts.Text()); c.annotate {
@@ -185,9 +189,9 @@ func (c *profileCommand) print(counts *profile.Report) {
 		}
 	}
 	if c.keepsBaseline(counts) {
-		say("note: %s is kept as it was; to accept these counts, run with --out alone", c.out)
+		say("note: %s is kept as it was; to accept these counts, run with %s alone", c.out, diag.Flag("--out"))
 	} else if c.out != "" && counts.Summary().Sampled {
-		say("note: %s has a sample's counts, so no run can pass it as a --baseline; use a smaller size, or --check full", c.out)
+		say("note: %s has a sample's counts, so no run can pass it as a %s; use a smaller size, or %s", c.out, diag.Flag("--baseline"), diag.Flag("--check", "full"))
 	}
 }
 
@@ -199,7 +203,7 @@ func (c *profileCommand) keepsBaseline(counts *profile.Report) bool {
 func (c *profileCommand) save(counts *profile.Report) error {
 	if len(counts.Kernels) == 0 && c.out+c.html != "" {
 		return diag.Errorf(diag.Pos{}, diag.Input, "%s launches no kernel, so there is nothing to save", counts.Source).
-			Hint("name a function that launches one with --entry, run a kernel by itself with --grid, or make kernels with --lower auto")
+			Hint("name a function that launches one with %s, run a kernel by itself with %s, or make kernels with %s", diag.Flag("--entry"), diag.Flag("--grid"), diag.Flag("--lower", "auto"))
 	}
 	if c.out != "" && !c.keepsBaseline(counts) {
 		if err := safefile.Write(c.out, func(w io.Writer) error { return report.WriteJSON(w, counts) }); err != nil {

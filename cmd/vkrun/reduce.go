@@ -94,7 +94,7 @@ func chooseDestination(out string, src load.Source, given spec.Spec) (destinatio
 	case out == "":
 		return destination{path: strings.TrimSuffix(src.Name, filepath.Ext(src.Name)) + ".reduced.mlir"}, nil
 	}
-	if err := checkFolder("-o", out); err != nil {
+	if err := checkFolder(diag.Flag("-o", out)); err != nil {
 		return destination{}, err
 	}
 	return destination{out, true}, safefile.Apart([]string{out}, load.InputFiles(src, given))

@@ -56,7 +56,7 @@ func (c *selfTestCommand) run(cmd *cobra.Command, asJSON bool) error {
 		return errors.New("--time must be above zero")
 	}
 	if c.output != "" {
-		if err := cmp.Or(checkOutput("-o", c.output), safefile.Check(c.output)); err != nil {
+		if err := cmp.Or(checkOutput(diag.Flag("-o", c.output)), safefile.Check(c.output)); err != nil {
 			return err
 		}
 	}

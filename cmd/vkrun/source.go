@@ -31,7 +31,7 @@ func readRequest(cmd *cobra.Command, name string, given spec.Spec) (request engi
 		var cancel context.CancelFunc
 		request.Start = time.Now()
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
-			diag.Stopped(diag.Pos{}, context.DeadlineExceeded, "timeout after %s: the source was still being read", timeout).Hint("raise --timeout"))
+			diag.Stopped(diag.Pos{}, context.DeadlineExceeded, "timeout after %s: the source was still being read", timeout).Hint("raise %s", diag.Flag("--timeout")))
 		defer cancel()
 	}
 	request.Source, err = readSourceUntil(ctx, cmd, name)

@@ -75,7 +75,7 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return diag.Errorf(diag.Pos{}, diag.Input, "no PATH was given").Hint("name .mlir or .amber files or folders, or with --merge the reports")
 	}
-	if err := checkOutput("--junit", c.junit); err != nil {
+	if err := checkOutput(diag.Flag("--junit", c.junit)); err != nil {
 		return err
 	}
 	var results *testrun.Report

@@ -78,7 +78,7 @@ The pointer reads out an element and the workgroup that wrote it. The keys are:
 		if err != nil {
 			return err
 		}
-		if err := checkOutput("--png", o.png); err != nil {
+		if err := checkOutput(diag.Flag("--png", o.png)); err != nil {
 			return err
 		}
 		v, err := o.newViewer()

@@ -14,6 +14,8 @@ type Setting struct {
 	Flag, Value, Word string
 	// These say that it is not the caller's to give: it stands in a line of the source, or is another program's.
 	InSource, OfTool bool
+	// Parts, unless nil, has the settings that it stands for together.
+	Parts *[]Setting
 }
 
 // CommandLine stands for all the flags, in a way out that takes the command line.
@@ -23,6 +25,18 @@ var CommandLine = Setting{Flag: "the command line"}
 func Flag(flag string, value ...any) Setting {
 	text := fmt.Sprint(value...)
 	return Setting{Flag: flag, Value: text, Word: text}
+}
+
+// Switch returns a setting that is on, and whose flag takes no value.
+func Switch(flag string) Setting { return Setting{Flag: flag, Value: "true"} }
+
+// Flags returns several settings as one, since a front end may have to merge those of a flag.
+func Flags(parts ...Setting) Setting {
+	words := make([]string, len(parts))
+	for i, part := range parts {
+		words[i] = part.String()
+	}
+	return Setting{Flag: strings.Join(words, " "), Parts: &parts}
 }
 
 // ToolFlags returns flags of another program, with spaces between them.
@@ -42,7 +56,14 @@ func (s Setting) String() string {
 }
 
 // Spelling returns what a front end calls a setting, and whether its users can follow advice that names it.
+// A nil Spelling is the command line's.
 type Spelling func(Setting) (name string, usable bool)
+
+// Sprintf formats a text in this spelling.
+func (s Spelling) Sprintf(format string, args ...any) string {
+	text, _ := Textf(format, args...).spelled(s)
+	return text
+}
 
 // Text is a format argument that has settings among its own. It prints as on the command line.
 type Text struct {
@@ -88,7 +109,7 @@ func hasSetting(arg any) bool {
 func (t Text) String() string { return t.printed }
 
 func (t Text) spelled(spelling Spelling) (text string, usable bool) {
-	if t.args == nil {
+	if t.args == nil || spelling == nil {
 		return t.printed, true
 	}
 	args, usable := slices.Clone(t.args), true
@@ -153,6 +174,14 @@ func (s Spelling) Diagnostic(d *Diagnostic) *Diagnostic {
 		}
 	}
 	return &c
+}
+
+// All is Diagnostic for each of a list.
+func (s Spelling) All(list []*Diagnostic) (spelled []*Diagnostic) {
+	for _, d := range list {
+		spelled = append(spelled, s.Diagnostic(d))
+	}
+	return spelled
 }
 
 // Text returns the message with its settings, to be a part of another.

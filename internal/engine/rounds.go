@@ -15,7 +15,6 @@ import (
 	"github.com/vkrun/vkrun/internal/entry"
 	"github.com/vkrun/vkrun/internal/exec"
 	"github.com/vkrun/vkrun/internal/interp/machine"
-	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spec"
 	"github.com/vkrun/vkrun/internal/value"
 	"github.com/vkrun/vkrun/internal/verdict"
@@ -324,7 +323,7 @@ func (r *run) runRound(ctx context.Context, inputs spec.Spec, which round) (*Rep
 	case err == nil || report.mismatched() && errors.Is(err, errFault):
 		return report, nil
 	case ctx.Err() != nil || report.DeviceFailed || diag.KindOf(err) == diag.Internal:
-		return report, diag.From(err, diag.Device).Note(diag.Pos{}, "this was in round %d, on the inputs of %s", which.number, source.Join(inputs.Words()))
+		return report, diag.From(err, diag.Device).Note(diag.Pos{}, "this was in round %d, on the inputs of %s", which.number, inputs.Setting())
 	case report.mismatched():
 		return report, nil // what came of it afterwards is no reason to drop it
 	}
@@ -345,7 +344,7 @@ func whyDropped(report *Report, err error) []*diag.Diagnostic {
 		reasons = append(reasons, diag.Errorf(report.Entry.Pos, diag.Warning, "%s", d.Text()))
 	}
 	for _, d := range reasons {
-		d.Reword("with %s, %s; that round is dropped", source.Join(report.Round.Inputs.Words()), d.Text()).Hints = nil
+		d.Reword("with %s, %s; that round is dropped", report.Round.Inputs.Setting(), d.Text()).Hints = nil
 	}
 	return reasons
 }

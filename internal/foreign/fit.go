@@ -181,7 +181,7 @@ func (b *Binary) RequireSubgroups(k *abi.Kernel, given int, t *target.Target) er
 		if k.SubgroupSize == 0 {
 			return d
 		}
-		return d.Hint("compile it for the device, as vkrun compile %s device does", diag.ToolFlags("--target"))
+		return d.Hint("compile it for the device, as vkrun compile %s does", diag.Flag("--target", "device"))
 	}
 	k.SubgroupSize, k.FullSubgroups = size, true
 	return nil

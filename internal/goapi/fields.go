@@ -30,7 +30,7 @@ func (f Fields) spell(s diag.Setting) (name string, usable bool) {
 	field, bare := f[s.Flag], strconv.Quote(strings.TrimLeft(s.Flag, "-"))
 	switch {
 	case s.OfTool:
-		return bare, true
+		return s.String(), true
 	case s.InSource || field == "":
 		s.Flag = "the setting " + bare
 		return s.String(), s.InSource

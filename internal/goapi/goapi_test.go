@@ -29,7 +29,7 @@ func TestSpelling(t *testing.T) {
 		"":                                       diag.Textf("raise %s", diag.Flag("--timeout")),
 		"use fewer":                              diag.Textf("use fewer%s", diag.Optional(", or add %s", diag.Flag("--check", "full"))),
 		"use fewer, or Launch.Block":             diag.Textf("use fewer%s", diag.Optional(", or %s", diag.Flag("--block"))),
-		`lower it with mlir-opt "cse" "mem2reg"`: diag.Textf("lower it with mlir-opt %s", diag.ToolFlags("--cse", "--mem2reg")),
+		"lower it with mlir-opt --cse --mem2reg": diag.Textf("lower it with mlir-opt %s", diag.ToolFlags("--cse", "--mem2reg")),
 		`did you mean the setting "grid"?`:       diag.Textf("did you mean %s?", diag.Setting{Flag: "--grid", InSource: true}),
 	} {
 		assert.Equal(t, want, strings.Join(Runtime.Diagnostics(diag.Errorf(diag.Pos{}, diag.Input, "no").Hint("%s", hint))[0].Hints, ""))
@@ -52,8 +52,8 @@ func TestSettingsSurviveWrapping(t *testing.T) {
 	}
 }
 
-// unseen matches the code whose texts no Go program gets: the help, the verdicts of bench, the tests' helpers and the table of fields.
-var unseen = regexp.MustCompile(`^(spec/table|verdict/(drift|speed)|testenv/.*|goapi/fields|.*_test)\.go$`)
+// unseen matches the code whose texts no Go or Python program gets: the help, the tests' helpers and the table of fields.
+var unseen = regexp.MustCompile(`^(spec/table|testenv/.*|goapi/fields|.*_test)\.go$`)
 
 // In the code under internal, a flag stands only in a diag.Setting, and no message is copied without its settings.
 func TestNoTextNamesAFlag(t *testing.T) {
@@ -72,7 +72,7 @@ func TestNoTextNamesAFlag(t *testing.T) {
 			case *ast.CompositeLit:
 				return !selects("Setting")(node.Type)
 			case *ast.CallExpr:
-				if selects("Flag", "ToolFlags")(node.Fun) {
+				if selects("Flag", "Switch", "ToolFlags")(node.Fun) {
 					settings++
 					return false
 				}

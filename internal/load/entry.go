@@ -32,7 +32,16 @@ func (p *Program) Entry(m *mlir.Module) (*mlir.Op, error) {
 	case len(roots) > 1:
 		d = d.Because(&SeveralEntries{roots})
 	}
-	if len(m.Kernels()) > 0 {
+	if near := diag.Closest(p.Spec.Entry, names); p.Spec.Entry != "" && near != "" {
+		return nil, d.Hint("did you mean %s?", near)
+	}
+	if kernels := m.Kernels(); len(kernels) > 0 && p.Spec.Entry != "" {
+		var all []string
+		for _, k := range kernels {
+			all = append(all, k.SymName())
+		}
+		d = d.Hint("to run a kernel, name it with %s instead: %s", diag.Flag("--kernel"), diag.List(all))
+	} else if len(kernels) > 0 {
 		d = d.Hint("to run a kernel, say on how many workgroups: %s", diag.Flag("--grid", "64x1x1"))
 	}
 	if len(names) > 0 {

@@ -4,6 +4,9 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/vkrun/vkrun/internal/diag"
+	"github.com/vkrun/vkrun/internal/source"
 )
 
 // With returns the Spec that the flags of s followed by those of each later one would give.
@@ -94,4 +97,19 @@ func (s *Spec) Words() (words []string) {
 // CommandLineOnly reports whether s has a flag that a "// vkrun:" line may not.
 func (s *Spec) CommandLineOnly() bool {
 	return slices.ContainsFunc(table, func(f flag) bool { return f.commandLineOnly && len(f.field.format(s)) > 0 })
+}
+
+// Setting returns the flags of an expanded Spec for a message.
+func (s *Spec) Setting() diag.Setting {
+	var parts []diag.Setting
+	for f := range flagsInOrder() {
+		for _, value := range f.field.format(s) {
+			if f.value == "" && value == "true" {
+				parts = append(parts, diag.Switch(f.spelling()))
+			} else {
+				parts = append(parts, source.Flag(f.spelling(), value))
+			}
+		}
+	}
+	return diag.Flags(parts...)
 }

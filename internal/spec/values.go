@@ -133,10 +133,13 @@ func parseTimeout(text string) (time.Duration, error) {
 }
 
 func parseTarget(text string) (name string, err error) {
-	if name = strings.ToLower(text); name != TargetDevice {
-		_, err = target.Named(name)
+	if name = strings.ToLower(text); name == TargetDevice {
+		return name, nil
 	}
-	return name, err
+	if _, err = target.Named(name); err != nil {
+		return name, fmt.Errorf("%w and %s", err, TargetDevice)
+	}
+	return name, nil
 }
 
 func checkCapabilities(names []string) error {

@@ -29,7 +29,7 @@ func Named(name string) (*Target, error) {
 			return namedVulkan(name, minor), nil
 		}
 	}
-	return nil, fmt.Errorf("unknown target %q; the targets are %s and device", name, strings.Join(Names(), ", "))
+	return nil, fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(Names(), ", "))
 }
 
 func namedVulkan(name string, minor int) *Target {

@@ -1,8 +1,9 @@
 package verdict
 
 import (
-	"fmt"
 	"math"
+
+	"github.com/vkrun/vkrun/internal/diag"
 )
 
 // A machine's speed differs from one run to the next. The drift is what a fixed probe kernel takes
@@ -60,7 +61,7 @@ func (t Timing) over(drift float64) Timing {
 type Judgement struct {
 	Speed Speed
 	// Reason says why it is Unsure, and what to do.
-	Reason string
+	Reason diag.Text
 	// Ratio is the time over the baseline's, as it was judged.
 	Ratio float64
 	// ByProcessor says that the ratio is of processor time.
@@ -92,8 +93,8 @@ func CompareDrifted(old, now Timing, drift, threshold float64) Judgement {
 		}
 		return kinder
 	}
-	plain.Speed, plain.Reason = Unsure, fmt.Sprintf("the change is %+.1f%%, or %+.1f%% if it follows the probe kernel's drift; save a new baseline with --out",
-		100*(plain.Ratio-1), 100*(corrected.Ratio-1))
+	plain.Speed, plain.Reason = Unsure, diag.Textf("the change is %+.1f%%, or %+.1f%% if it follows the probe kernel's drift; save a new baseline with %s",
+		100*(plain.Ratio-1), 100*(corrected.Ratio-1), diag.Flag("--out"))
 	return plain
 }
 
@@ -153,8 +154,8 @@ func CompareWork(old, now Work, threshold float64) Judgement {
 	case j.Ratio <= pass && j.Ratio*noise <= pass*maxPass:
 		j.Speed = Same
 	default:
-		j.Speed, j.Reason = Unsure, fmt.Sprintf("its processor time changed by %+.1f%%, and noise may be %.0f%%; raise --time or --threshold, or use a quieter machine",
-			100*(j.Ratio-1), 100*(max(pass/limit, noise)-1))
+		j.Speed, j.Reason = Unsure, diag.Textf("its processor time changed by %+.1f%%, and noise may be %.0f%%; %s",
+			100*(j.Ratio-1), 100*(max(pass/limit, noise)-1), againstNoise())
 	}
 	return j
 }
@@ -163,7 +164,7 @@ func CompareWork(old, now Work, threshold float64) Judgement {
 func compareQuiet(old, now Work, threshold float64) Judgement {
 	j := CompareDrifted(old.Elapsed, now.Elapsed, now.ProbeElapsed/old.ProbeElapsed, threshold)
 	if (old.Busy || now.Busy) && max(j.Ratio, 1/j.Ratio) < BeyondNoise {
-		j.Speed, j.Reason = Unsure, "the machine is busy, and its processor time cannot be told from that of preparing each repeat; use a quieter machine"
+		j.Speed, j.Reason = Unsure, diag.Textf("the machine is busy, and its processor time cannot be told from that of preparing each repeat; use a quieter machine")
 	}
 	return j
 }

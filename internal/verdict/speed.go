@@ -1,9 +1,10 @@
 package verdict
 
 import (
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/vkrun/vkrun/internal/diag"
 )
 
 // Timing is the times of one kernel in one benchmark run, in seconds.
@@ -66,9 +67,9 @@ func noiseOf(old, now Timing) (before, after noise) {
 
 // CompareSpeed judges a timing against its baseline, which it may exceed by a share
 // of threshold. If it is Unsure, the reason says why and what to do.
-func CompareSpeed(old, now Timing, threshold float64) (_ Speed, reason string) {
+func CompareSpeed(old, now Timing, threshold float64) (_ Speed, reason diag.Text) {
 	if now.Median == 0 {
-		return Unsure, "its time is too short for the device's clock; use a larger size"
+		return Unsure, diag.Textf("its time is too short for the device's clock; use a larger size")
 	}
 	ratio, limit := now.Median/old.Median, 1+threshold
 	before, after := noiseOf(old, now)
@@ -80,13 +81,17 @@ func CompareSpeed(old, now Timing, threshold float64) (_ Speed, reason string) {
 	disturbed := now.Median > contended*now.Min && now.Min <= contended*limit*min(old.Min, slices.Min(old.Rounds))
 	switch {
 	case low > limit && !disturbed:
-		return Slowdown, ""
+		return Slowdown, diag.Text{}
 	case ratio*limit < 1 && high < 1:
-		return Faster, ""
+		return Faster, diag.Text{}
 	case ratio <= limit && high <= limit+slack:
-		return Same, ""
+		return Same, diag.Text{}
 	case len(now.Rounds) < leastRounds:
-		return Unsure, "there are too few samples; raise --time"
+		return Unsure, diag.Textf("there are too few samples; raise %s", diag.Flag("--time"))
 	}
-	return Unsure, fmt.Sprintf("noise puts the change anywhere from %+.1f%% to %+.1f%%; raise --time or --threshold, or use a quieter machine", 100*(low-1), 100*(high-1))
+	return Unsure, diag.Textf("noise puts the change anywhere from %+.1f%% to %+.1f%%; %s", 100*(low-1), 100*(high-1), againstNoise())
+}
+
+func againstNoise() diag.Text {
+	return diag.Textf("raise %s or %s, or use a quieter machine", diag.Flag("--time"), diag.Flag("--threshold"))
 }

@@ -124,7 +124,7 @@ func TestAClocksDriftIsAllowedFor(t *testing.T) {
 	} {
 		j := CompareDrifted(steadyAt(1), steadyAt(c.ratio), c.drift, 0.03)
 		assert.Equal(t, c.want, j.Speed, name)
-		assert.Equal(t, c.want == Unsure, j.Reason != "", name)
+		assert.Equal(t, c.want == Unsure, j.Reason.String() != "", name)
 	}
 }
 
@@ -195,7 +195,7 @@ func TestProcessorTimeIsJudgedAsFinelyAsItsNoiseAllows(t *testing.T) {
 	} {
 		j := CompareWork(c.old, c.now, 0.03)
 		assert.Equal(t, c.want, j.Speed, name)
-		assert.Equal(t, c.want == Unsure, j.Reason != "", name)
+		assert.Equal(t, c.want == Unsure, j.Reason.String() != "", name)
 		assert.LessOrEqual(t, j.Margin, 0.4, name)
 	}
 	assert.Equal(t, Slowdown, CompareWork(work(1, 1.1, busy), work(2, 1.1, busy), 0.5).Speed, "noise is not added to a wide threshold")

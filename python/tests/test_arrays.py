@@ -146,13 +146,16 @@ def test_what_is_only_read_may_overlap_in_any_way() -> None:
         assert out.tolist() == [3, 3, 3, 3]
 
 
-def test_a_pointer_takes_the_type_of_its_accesses_or_bytes() -> None:
+def test_a_pointer_takes_the_type_of_its_accesses_or_bytes(tmp_path: Path) -> None:
     for dtype in np.float64, np.int32:
         with pytest.raises(vkrun.Error, match="%b: the array holds .* every access through the pointer is of f32"):
             vkrun.run(ADD_POINTERS, floats(4), np.ones(4, dtype), floats(4), grid=4)
     out = floats(4)
     vkrun.run(ADD_POINTERS, floats(4).view(np.complex64), floats(4).view(np.uint8), out, grid=4)
     assert out.tolist() == [0, 2, 4, 6]
+    np.save(tmp_path / "bits.npy", floats(4).view(np.int32))
+    vkrun.run(ADD_POINTERS, f"4xi32:@{tmp_path}/bits.npy", np.ones(4, np.float32), out, grid=4)
+    assert out.tolist() == [1, 2, 3, 4]
 
 
 def test_a_layout_that_overlaps_drops_no_data(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 """Sources, flags, reports and verdicts."""
 
+import ast
 import json
 import os
 import pickle
@@ -151,6 +152,46 @@ def test_errors_speak_of_keywords(command: Any, flags: dict[str, object], messag
     with pytest.raises(vkrun.Error) as raised:
         command(ADD, floats(2), floats(2), floats(2), grid=2, **flags)
     assert str(raised.value).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("command", "sources", "flags", "message"),
+    [
+        (vkrun.run, [EXAMPLE], {"grid": 64, "expect": {2: 0}}, "differ from expect="),
+        (vkrun.diff, [EXAMPLE], {}, 'two sources, or one and passes="canonicalize,cse"'),
+        (vkrun.diff, [EXAMPLE] * 2, {"device": "cpu"}, "device= does not apply"),
+        (vkrun.diff, [EXAMPLE] * 2, {"out": "folder"}, "out= needs passes="),
+        (vkrun.bench, [EXAMPLE], {"compare": True}, 'flags=["-O1", "-O2"]'),
+        (vkrun.bench, [EXAMPLE], {"baseline": "missing.json"}, "save one with out="),
+        (vkrun.bench, [EXAMPLE], {"time": "0s"}, 'time="0s": want'),
+        (vkrun.bench, [EXAMPLE], {"plot": "a.txt"}, 'plot="a.txt": the name'),
+        (vkrun.profile, [EXAMPLE], {"banks": 3}, "banks=3: want"),
+        (vkrun.profile, [EXAMPLE], {"atol": 1}, "atol= is for"),
+        (vkrun.compile, [EXAMPLE], {"emit": "c"}, 'emit="c": want'),
+    ],
+)
+def test_no_command_names_a_flag(command: Any, sources: list[Path], flags: dict[str, object], message: str) -> None:
+    with pytest.raises(vkrun.Error) as raised:
+        command(*sources, **flags)
+    assert message in str(raised.value) and "--" not in str(raised.value)
+
+
+def test_reports_speak_of_keywords() -> None:
+    assert vkrun.bench(EXAMPLE, grid=64, check="off", time="1ms").warnings[0].startswith('with check="off" the')
+    profile = vkrun.profile(EXAMPLE, grid=64, D={"N": 1}, annotate=True)
+    assert profile.notes[0].message.startswith('D={"N": 1} has no effect') and "arith.addf" in profile.listing
+
+
+def test_the_keywords_of_a_hint_repeat_its_round() -> None:
+    source = ADD.replace("?", "8").replace("f32", "i32")
+    forms = source.replace("addf", "maxsi"), source.replace("addf", "maxui")
+    with pytest.raises(vkrun.Mismatch) as raised:
+        vkrun.diff(*forms, grid=8)
+    keywords = str(raised.value).partition("as the first, add ")[2].splitlines()[0]
+    call = ast.parse(f"diff({keywords})", mode="eval").body
+    assert isinstance(call, ast.Call)
+    with pytest.raises(vkrun.Mismatch):
+        vkrun.diff(*forms, grid=8, rounds=1, **{str(k.arg): ast.literal_eval(k.value) for k in call.keywords})
 
 
 def test_hints_and_notes_speak_of_keywords() -> None:

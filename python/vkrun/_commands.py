@@ -50,7 +50,9 @@ def bench(source: object, /, *arguments: object, **flags: object) -> Benchmark:
 def profile(source: object, /, *arguments: object, **flags: object) -> Profile:
     """Counts what each source line costs. It needs no device."""
     __tracebackhide__ = True
-    return decode(Profile, _send(Request("profile", [source], arguments, flags)).header["output"])
+    reply = _send(Request("profile", [source], arguments, flags))
+    listing = "".join(reply.blobs[blob].decode(errors="replace") for blob in reply.header.get("files", ()))
+    return decode(Profile, reply.header["output"], listing=listing)
 
 
 def _send(request: Request) -> _worker.Reply:

@@ -421,3 +421,5 @@ class Profile:
     undecided: tuple[str, ...] = ()
     warnings: tuple[Finding, ...] = ()
     notes: tuple[Finding, ...] = ()
+    listing: str = ""
+    """The source with its costs, if annotate=True asks for it."""

@@ -23,11 +23,12 @@ const (
 
 // Load reads a report that --out saved.
 func Load(path string) (*Report, error) {
-	return ReadBaseline(path, "baseline", "save one with vkrun bench --out", maxBaselineBytes, parse)
+	return ReadBaseline(path, "baseline", "bench", maxBaselineBytes, parse)
 }
 
-// ReadBaseline gives parse a file, of which it reads one byte more than the limit. Errors say what the file was to be, and have the hint.
-func ReadBaseline[R any](path, what, hint string, limit int64, parse func([]byte) (*R, error)) (*R, error) {
+// ReadBaseline gives parse a file, of which it reads one byte more than the limit. Errors say what the file was to be, and which command saves one.
+func ReadBaseline[R any](path, what, command string, limit int64, parse func([]byte) (*R, error)) (*R, error) {
+	hint := diag.Textf("save one with %s of %s", diag.Flag("--out"), command)
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, diag.Errorf(diag.Pos{}, diag.Input, "cannot read the baseline: %v", err).Hint("%s", hint)

@@ -27,6 +27,8 @@ type Options struct {
 	// Baseline, unless nil, has times that are to be met within Threshold. What misses its time is sampled again.
 	Baseline  *Report
 	Threshold float64
+	// Spelling is how the report's sentences name settings.
+	Spelling diag.Spelling
 }
 
 // Bench times programs on the devices of a session. Close it before the session.
@@ -40,7 +42,7 @@ type Bench struct {
 
 // New returns a Bench that has timed nothing yet.
 func New(session *engine.Session, options Options) *Bench {
-	return &Bench{session: session, options: options, report: Report{Schema: Schema, Results: []*Result{}}}
+	return &Bench{session: session, options: options, report: Report{Schema: Schema, Results: []*Result{}, words: options.Spelling}}
 }
 
 // Close frees what the Bench has on the device.
@@ -73,16 +75,16 @@ func (b *Bench) Check(ctx context.Context, name string, request engine.Request) 
 		run.FailAfterwards(diag.Errorf(diag.Pos{}, diag.Input, "%s runs on %s, and these results are of %s", name, here, b.report.Device).Hint("time it in a command of its own"))
 	}
 	c := &Checked{&Result{Name: name}, run}
-	c.setStatus()
+	c.setStatus(b.options.Spelling)
 	if run.Succeeded() && run.Program.Spec.Check.Value == spec.CheckOff && !b.options.Brief {
-		b.report.warn("with --check off the results are not checked, and no bytes or operations are counted")
+		b.report.warn(b.options.Spelling.Sprintf("with %s the results are not checked, and no bytes or operations are counted", diag.Flag("--check", "off")))
 	}
 	b.report.Results = append(b.report.Results, c.Result)
 	return c
 }
 
-func (c *Checked) setStatus() {
-	*c.Result = Result{Name: c.Result.Name, Status: c.Run.Status, Error: reason(c.Run), Defines: c.Result.Defines}
+func (c *Checked) setStatus(words diag.Spelling) {
+	*c.Result = Result{Name: c.Result.Name, Status: c.Run.Status, Error: reason(words, c.Run), Defines: c.Result.Defines}
 	if c.Run.Succeeded() && c.Run.Status != verdict.Pass {
 		c.Result.Status, c.Result.Error, c.Result.Notes = verdict.Pass, "", []string{"its check was inconclusive"}
 	}
@@ -96,7 +98,7 @@ func (b *Bench) Time(ctx context.Context, c *Checked) {
 	parts, err := b.measure(ctx, c.Result, c.Run)
 	if err != nil {
 		c.Run.FailAfterwards(err)
-		c.setStatus()
+		c.setStatus(b.options.Spelling)
 	}
 	b.report.Results = append(b.report.Results, parts...)
 }
@@ -156,16 +158,16 @@ func describe(info device.Info) Device {
 }
 
 // reason says in one line why a run did not pass.
-func reason(run *engine.Report) string {
+func reason(words diag.Spelling, run *engine.Report) string {
 	switch run.Status {
 	case verdict.Pass:
 		return ""
 	case verdict.Error:
-		return run.Err.Message
+		return words.Diagnostic(run.Err).Message
 	case verdict.Inconclusive:
-		return run.Undecided[0].Message
+		return words.Diagnostic(run.Undecided[0].Diagnostic).Message
 	case verdict.Fault:
-		return fmt.Sprintf("%s: %s", run.Findings[0].Kind, run.Findings[0].Message)
+		return fmt.Sprintf("%s: %s", run.Findings[0].Kind, words.Diagnostic(run.Findings[0]).Message)
 	}
 	return "the device's results differ from those expected"
 }

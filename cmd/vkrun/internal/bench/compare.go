@@ -21,7 +21,7 @@ func (b *Bench) TimeInTurn(ctx context.Context, all []*Checked) (times [][]float
 	limit := 4 * maxRamp
 	for _, c := range passed {
 		if first := passed[0]; c.Run.Program.Spec.Selector() != first.Run.Program.Spec.Selector() {
-			return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s and %s differ in --device", first.Result.Name, c.Result.Name).Hint("give it once, for all")
+			return nil, diag.Errorf(diag.Pos{}, diag.Input, "%s and %s differ in %s", first.Result.Name, c.Result.Name, diag.Flag("--device")).Hint("give it once, for all")
 		}
 		timers, limit = append(timers, b.newTimer(c.Run)), limit+c.Run.Program.Spec.TimeLimit()+4*b.options.Time
 	}

@@ -56,6 +56,7 @@ type conditions struct {
 	isPart bool
 	// newDriver keeps the probe out, which would hide the slowdown of a driver.
 	newDriver bool
+	words     diag.Spelling
 }
 
 // compare judges two scores by their times alone. It returns nil for a part on a busy machine.
@@ -84,7 +85,7 @@ func (k conditions) compare(old, now *Score) *Change {
 		}
 		j = verdict.CompareDrifted(old.figures(), now.figures(), cmp.Or(c.Drift, 1), k.threshold)
 	}
-	c.Verdict, c.Reason, c.Ratio, c.ByProcessor, c.Margin = j.Speed, j.Reason, j.Ratio, j.ByProcessor, j.Margin
+	c.Verdict, c.Reason, c.Ratio, c.ByProcessor, c.Margin = j.Speed, k.words.Sprintf("%s", j.Reason), j.Ratio, j.ByProcessor, j.Margin
 	return c
 }
 
@@ -125,14 +126,14 @@ func (r *Report) Compare(base *Report, threshold float64) (slower []*Result, err
 			r.warn("the baseline has no time for " + result.Name)
 			continue
 		}
-		k := conditions{threshold: threshold, isPart: result.PartOf != "", newDriver: r.Device.Driver != base.Device.Driver}
+		k := conditions{threshold: threshold, isPart: result.PartOf != "", newDriver: r.Device.Driver != base.Device.Driver, words: r.words}
 		if result.Change = k.compare(old, result.Score); result.Change == nil {
 			r.warn("the machine was busy, so " + result.PartOf + " is judged as a whole and not launch by launch")
 			continue
 		}
 		compared = true
 		if result.Drift != nil && (old.Drift == nil || old.Drift.Probe != result.Drift.Probe) {
-			r.warn("the baseline lacks this vkrun's probe kernel, so the machine's drift is not allowed for; save a new one with --out")
+			r.warn(r.words.Sprintf("the baseline lacks this vkrun's probe kernel, so the machine's drift is not allowed for; save a new one with %s", diag.Flag("--out")))
 		}
 		if reason := r.incomparable(result, old, base.Device); reason != "" {
 			result.Change.Verdict, result.Change.Reason = verdict.Unsure, reason
@@ -159,7 +160,7 @@ func (r *Report) Compare(base *Report, threshold float64) (slower []*Result, err
 			Hint("results are matched by name, and its first is %q", base.Results[0].Name)
 	}
 	if r.noteMissing(base); !compared && len(r.Undecided) == 0 {
-		r.Undecided = append(r.Undecided, "no result has a time in both runs; save a new baseline with --out")
+		r.Undecided = append(r.Undecided, r.words.Sprintf("no result has a time in both runs; save a new baseline with %s", diag.Flag("--out")))
 	}
 	return slower, nil
 }
@@ -168,7 +169,7 @@ func (r *Report) Compare(base *Report, threshold float64) (slower []*Result, err
 // A new driver is no such reason: catching its slowdowns is one use of a baseline.
 func (r *Report) incomparable(result *Result, old *Score, was Device) string {
 	if old.Cold != result.Cold {
-		r.warn(result.Name + " was timed with --cold in only one of the two runs")
+		r.warn(r.words.Sprintf("%s was timed with %s in only one of the two runs", result.Name, diag.Switch("--cold")))
 	}
 	if old.Bytes != result.Bytes && old.Bytes != 0 && result.Bytes != 0 {
 		r.warn(fmt.Sprintf("%s moved %d bytes in the baseline, and %d now", result.Name, old.Bytes, result.Bytes))
@@ -178,17 +179,17 @@ func (r *Report) incomparable(result *Result, old *Score, was Device) string {
 	was.Driver = r.Device.Driver
 	switch passes := result.Change.passes(); {
 	case was.Name != "" && was != r.Device:
-		return "the baseline is from another device; save one on this device with --out"
+		return r.words.Sprintf("the baseline is from another device; save one on this device with %s", diag.Flag("--out"))
 	case old.Cold != result.Cold:
-		return "only one of the runs has --cold; give both the same flags"
+		return r.words.Sprintf("only one of the runs has %s; give both the same flags", diag.Switch("--cold"))
 	case passes && (counted && shrunk(old.Bytes, result.Bytes) || shrunk(old.BufferBytes, result.BufferBytes)):
-		return "it has less data than in the baseline; use the same sizes, or save a new baseline with --out"
+		return r.words.Sprintf("it has less data than in the baseline; use the same sizes, or save a new baseline with %s", diag.Flag("--out"))
 	case passes && (old.Checked == 0 || result.Checked == 0) && shrunk(old.Invocations, result.Invocations):
-		return "it has fewer invocations than in the baseline, and --check off cannot count whether they do the same work; run both with the check"
+		return r.words.Sprintf("it has fewer invocations than in the baseline, and %s cannot count whether they do the same work; run both with the check", diag.Flag("--check", "off"))
 	case passes && old.Drift.hasWork() && result.Drift.hasWork() && (old.Drift.Busy || result.Drift.Busy) && result.Workgroups < min(old.Workgroups, int64(runtime.NumCPU())):
 		return "it has too few workgroups for the cores that the baseline used, and a busy machine hides what that costs; use a quieter machine"
 	case passes && old.Speed.isLow():
-		return "the device's clock was slow for the baseline; save a new one with --out"
+		return r.words.Sprintf("the device's clock was slow for the baseline; save a new one with %s", diag.Flag("--out"))
 	case !passes && result.Speed.isLow():
 		return "the device's clock was slow; run it again"
 	}
@@ -207,7 +208,7 @@ func (r *Report) noteMissing(base *Report) {
 		r.Missing = append(r.Missing, old.Name)
 		switch {
 		case old.PartOf == "":
-			r.Undecided = append(r.Undecided, old.Name+": the baseline has it, and this run lacks it; run it too, or save a new baseline with --out")
+			r.Undecided = append(r.Undecided, r.words.Sprintf("%s: the baseline has it, and this run lacks it; run it too, or save a new baseline with %s", old.Name, diag.Flag("--out")))
 		case r.scoreOf(old.PartOf) != nil: // the whole program's time covers whatever took its place
 			r.warn("the baseline has " + old.Name + ", and this run lacks it")
 		}

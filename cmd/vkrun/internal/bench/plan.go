@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/load"
 	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/spec"
@@ -86,8 +87,9 @@ func (p Plan) Groups() (groups [][]Subject, _ error) {
 	case !p.Compare:
 		return slices.Collect(slices.Chunk(all, 1)), nil
 	case len(all) == 1:
-		return nil, inputError("--compare needs two or more things to time").
-			Hint("give more files, --spirv twice, --flags twice, as in --flags=-O1 --flags=-O2, or a list, as in -D TILE=8,16")
+		return nil, inputError("%s needs two or more things to time", diag.Switch("--compare")).
+			Hint("give more files, two binaries with %s, two sets of flags, as in %s, or a list, as in %s",
+				diag.Flag("--spirv"), diag.Flags(diag.Flag("--flags", "-O1"), diag.Flag("--flags", "-O2")), diag.Flag("-D", "TILE=8,16"))
 	case len(rivals) == 1:
 		return [][]Subject{all}, nil
 	default:
@@ -132,7 +134,7 @@ func (p Plan) variants() (axes [][]option, _ error) {
 	for _, line := range p.FlagSets {
 		words, err := source.Split(line)
 		if err != nil {
-			return nil, inputError("--flags %s: %v", source.Quote(line), err)
+			return nil, inputError("%s: %v", source.Flag("--flags", line), err)
 		}
 		parsed, err := spec.ParseGroups(spec.CompileFlags|spec.RunFlags, words...)
 		if err != nil {
@@ -157,7 +159,7 @@ func (p Plan) checkSweep(shared spec.Spec, variants, sweep [][]option) error {
 			program, err := load.Resolve(src, first.Spec, p.Small)
 			return err != nil || !slices.Contains(program.Unused, name) // the run reports the error
 		}) {
-			return inputError("the list for -D %s has no effect: no file has ${%s}", name, name)
+			return inputError("the list for %s has no effect: no file has ${%s}", diag.Flag("-D", name), name)
 		}
 	}
 	return nil

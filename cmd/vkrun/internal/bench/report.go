@@ -5,6 +5,7 @@ package bench
 import (
 	"slices"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/verdict"
 )
 
@@ -27,6 +28,8 @@ type Report struct {
 	Missing []string `json:"missing,omitempty"`
 	// Undecided has a sentence for each thing that the run cannot vouch for.
 	Undecided []string `json:"undecided,omitempty"`
+
+	words diag.Spelling
 }
 
 // HasScore reports whether anything was timed.

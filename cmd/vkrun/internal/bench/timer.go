@@ -261,10 +261,10 @@ func (t *timer) submitTime(ctx context.Context) (float64, error) {
 
 func (t *timer) notes(ctx context.Context, s *Score) (notes []string, err error) {
 	if i := slices.IndexFunc(t.launches, func(l *engine.Launch) bool { return l.Reshapable }); i >= 0 {
-		notes = append(notes, fmt.Sprintf("-O2 would reshape the launch of @%s", t.launches[i].Kernel.Name))
+		notes = append(notes, t.options.Spelling.Sprintf("%s would reshape the launch of @%s", diag.Flag("-O2"), t.launches[i].Kernel.Name))
 	}
 	if s.Samples < leastSamples {
-		notes = append(notes, "too few samples for an interval; raise --time")
+		notes = append(notes, t.options.Spelling.Sprintf("too few samples for an interval; raise %s", diag.Flag("--time")))
 	}
 	// No API tells the size of the caches, so what they save is measured.
 	if t.options.Cold || !t.run.Device.Timestamps || t.replay.Bytes > t.probe.bytes/2 || leastSamples*s.Median > t.options.Time.Seconds()/5 {
@@ -280,7 +280,8 @@ func (t *timer) notes(ctx context.Context, s *Score) (notes []string, err error)
 	}
 	const noticeable = 1.1
 	if cold := summarize(meanOf(repeats, nil)); cold.Min > noticeable*s.High {
-		notes = append(notes, fmt.Sprintf("the data (%s) fits in the cache; with --cold it takes about %s", diag.FormatBytes(t.replay.Bytes), FormatSeconds(cold.Median)))
+		notes = append(notes, t.options.Spelling.Sprintf("the data (%s) fits in the cache; with %s it takes about %s",
+			diag.FormatBytes(t.replay.Bytes), diag.Switch("--cold"), FormatSeconds(cold.Median)))
 	}
 	return notes, nil
 }

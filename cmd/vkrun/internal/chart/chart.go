@@ -16,7 +16,7 @@ import (
 // CheckPath fails unless a file's name says which format to write.
 func CheckPath(path string) error {
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".svg" && ext != ".png" {
-		return diag.Errorf(diag.Pos{}, diag.Input, "--plot %s: the name must end in .svg or .png", path)
+		return diag.Errorf(diag.Pos{}, diag.Input, "%s: the name must end in .svg or .png", diag.Flag("--plot", path))
 	}
 	return nil
 }

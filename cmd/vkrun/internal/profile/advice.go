@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/interp/machine"
 )
 
@@ -49,7 +50,7 @@ func (r *Report) advise() {
 	for _, k := range r.Kernels {
 		cure := fmt.Sprintf("make the block a multiple of %d", k.SubgroupSize)
 		if k.isMLIR {
-			cure += ", which -O2 does where it can"
+			cure += r.words.Sprintf(", which %s does where it can", diag.Flag("-O2"))
 		}
 		all = append(all, &Advice{
 			Place: k.place(k.pos), Kind: "partial-subgroup", Share: k.unfilled,

@@ -25,7 +25,7 @@ const (
 
 // Load reads a report that --out saved.
 func Load(path string) (*Report, error) {
-	return bench.ReadBaseline(path, "baseline of a profile", "save one with vkrun profile --out", maxBaselineBytes, parse)
+	return bench.ReadBaseline(path, "baseline of a profile", "profile", maxBaselineBytes, parse)
 }
 
 func parse(data []byte) (*Report, error) {
@@ -111,7 +111,7 @@ func (r *Report) Compare(baseline *Report, threshold float64) error {
 		r.Status, common = verdict.Worst(r.Status, k.Change.Verdict.Status()), common+1
 	}
 	if common == 0 {
-		return diag.Errorf(diag.Pos{}, diag.Input, "the baseline has none of these kernels, but %s", diag.List(r.Missing)).Hint("save a new one with --out alone")
+		return diag.Errorf(diag.Pos{}, diag.Input, "the baseline has none of these kernels, but %s", diag.List(r.Missing)).Hint("save a new one with %s alone", diag.Flag("--out"))
 	}
 	for _, k := range r.Kernels {
 		if k.Change == nil {
@@ -138,13 +138,14 @@ func (r *Report) change(k, old *Kernel, model Model, threshold float64) *Change 
 	}
 	switch {
 	case model != r.Model || old.SubgroupSize != k.SubgroupSize:
-		c.Verdict, c.Reason = verdict.Unsure, fmt.Sprintf("the baseline was counted with --subgroup-size %d --sector-size %d --banks %d", old.SubgroupSize, model.SectorBytes, model.Banks)
+		c.Verdict, c.Reason = verdict.Unsure, r.words.Sprintf("the baseline was counted with %s",
+			diag.Flags(diag.Flag("--subgroup-size", old.SubgroupSize), diag.Flag("--sector-size", model.SectorBytes), diag.Flag("--banks", model.Banks)))
 	case k.Cost > limit:
 		c.Verdict = verdict.Slowdown
 	case float64(k.BufferBytes) < leastData*float64(old.BufferBytes):
 		c.Verdict, c.Reason = verdict.Unsure, fmt.Sprintf("it has %s of buffers, and the baseline had %s", diag.FormatBytes(k.BufferBytes), diag.FormatBytes(old.BufferBytes))
 	case k.Sampled || old.Sampled:
-		c.Verdict, c.Reason = verdict.Unsure, "only a sample of its workgroups was counted; give both runs a smaller size, or --check full"
+		c.Verdict, c.Reason = verdict.Unsure, r.words.Sprintf("only a sample of its workgroups was counted; give both runs a smaller size, or %s", diag.Flag("--check", "full"))
 	case float64(k.Needed) < leastData*float64(old.Needed):
 		c.Verdict, c.Reason = verdict.Unsure, fmt.Sprintf("it reads and writes %s, and the baseline did %s", diag.FormatBytes(k.Needed), diag.FormatBytes(old.Needed))
 	case k.Cost < before*(1-threshold):

@@ -42,7 +42,7 @@ func BenchmarkProfile(b *testing.B) {
 				timed(&checked, func() *engine.Report { return session.Run(b.Context(), request) })
 				timed(&checkedOnce, func() *engine.Report { return session.Run(b.Context(), once) })
 				timed(&profiled, func() *engine.Report {
-					_, run := Run(b.Context(), session, request, DefaultModel, spec.Optional[string]{})
+					_, run := Run(b.Context(), session, request, DefaultModel, spec.Optional[string]{}, nil)
 					return run
 				})
 			}

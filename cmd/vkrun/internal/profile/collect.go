@@ -19,9 +19,9 @@ import (
 
 // Run profiles a program, at its full size unless the request is for the small one. The driver of a device
 // that is given is asked for its figures. The profile is nil unless the run has succeeded.
-func Run(ctx context.Context, session *engine.Session, request engine.Request, model Model, device spec.Optional[string]) (*Report, *engine.Report) {
+func Run(ctx context.Context, session *engine.Session, request engine.Request, model Model, device spec.Optional[string], words diag.Spelling) (*Report, *engine.Report) {
 	c := &collector{
-		Report:   &Report{Schema: Schema, Source: request.Source.Name, Model: model, Kernels: []*Kernel{}},
+		Report:   &Report{Schema: Schema, Source: request.Source.Name, Model: model, Kernels: []*Kernel{}, words: words},
 		accesses: map[accessKey]*Access{}, branches: map[origin]*Branch{}, lines: map[Place]*Line{},
 	}
 	request.FullSize, request.Stdout = !request.Small, io.Discard
@@ -30,9 +30,9 @@ func Run(ctx context.Context, session *engine.Session, request engine.Request, m
 	if !run.Succeeded() {
 		return nil, run
 	}
-	c.Status, c.Warnings, c.Notes = run.Status, report.Messages(run.Warnings), report.Messages(run.Notes)
+	c.Status, c.Warnings, c.Notes = run.Status, report.Messages(words.All(run.Warnings)), report.Messages(words.All(run.Notes))
 	for _, u := range run.Undecided {
-		c.Undecided = append(c.Undecided, u.Message)
+		c.Undecided = append(c.Undecided, words.Diagnostic(u.Diagnostic).Message)
 	}
 	c.finish()
 	return c.Report, run

@@ -41,7 +41,7 @@ func (s setup) try(t testing.TB, src load.Source, flags string) (*Report, *engin
 	if s.model == (Model{}) {
 		s.model = DefaultModel
 	}
-	return Run(t.Context(), session, engine.Request{Source: src, Spec: given, Small: s.small}, s.model, given.Device)
+	return Run(t.Context(), session, engine.Request{Source: src, Spec: given, Small: s.small}, s.model, given.Device, nil)
 }
 
 func (s setup) run(t testing.TB, src load.Source, flags string) *Report {

@@ -34,6 +34,8 @@ type Report struct {
 
 	// afterSample says that a launch has run on what a sampled one left.
 	afterSample bool
+	// words is how its sentences name settings.
+	words diag.Spelling
 }
 
 // Model is the memory of the device that is counted for.

@@ -148,11 +148,14 @@ func blamedPass(p *engine.Pipeline) string {
 }
 
 // howToNamePass returns the hint to go through the passes of --lower one by one, if one is blamed and not known.
-func howToNamePass(r *engine.Report) string {
+func howToNamePass(words diag.Spelling, r *engine.Report) string {
 	if r.Lowering == nil || r.Lowering.Replayable == "" || r.Blame() != verdict.BlamePass {
 		return ""
 	}
 	flags := spec.Spec{Passes: r.Lowering.Replayable, MLIRBin: r.Program.Spec.MLIRBin, Entry: r.Program.Spec.Entry}
+	if words != nil {
+		return words.Sprintf("hint: to name the pass, give diff the same source and inputs, and %s\n", flags.Setting())
+	}
 	return "hint: to name the pass, add the same inputs to: " + shell.Line(slices.Concat([]string{"vkrun", "diff", shell.Path(r.Program.Name)}, flags.Words())...) + "\n"
 }
 
@@ -197,7 +200,7 @@ func writeDiff(out *strings.Builder, d *engine.Diff) {
 			fmt.Fprintf(out, "%s differs from %s\n", v.Name, d.Original.Name)
 			writeDifferences(out, v.Differences)
 		default:
-			writeBuffer(out, v.Buffer, d.Original.Name)
+			writeBuffer(out, v.Buffer, d.Original.Name, false)
 		}
 		for i, file := range []*diag.File{d.Original, d.Later} {
 			if site := v.Stores[i]; site != nil && site.Pos.IsValid() {

@@ -6,12 +6,13 @@ import (
 
 	"github.com/vkrun/vkrun/internal/diag"
 	"github.com/vkrun/vkrun/internal/engine"
-	"github.com/vkrun/vkrun/internal/source"
 	"github.com/vkrun/vkrun/internal/verdict/compare"
 )
 
 // Mismatches lists the first wrong elements of the launches that had any, and of --expect.
-func Mismatches(r *engine.Report) string {
+func Mismatches(r *engine.Report) string { return mismatches(nil, r) }
+
+func mismatches(words diag.Spelling, r *engine.Report) string {
 	var out strings.Builder
 	listed := 0
 	for _, l := range r.Launches {
@@ -26,7 +27,7 @@ func Mismatches(r *engine.Report) string {
 			fmt.Fprintf(&out, "%s: launch %d, of %s:\n", l.Site.Pos, l.Number, l.Kernel.QualifiedName)
 		}
 		for _, b := range l.Buffers {
-			writeBuffer(&out, b, "the reference")
+			writeBuffer(&out, b, "the reference", false)
 		}
 		if l.Printed != nil {
 			out.WriteString(printedDifference(l.Printed) + "\n")
@@ -35,12 +36,12 @@ func Mismatches(r *engine.Report) string {
 	if r.Diff != nil {
 		writeDiff(&out, r.Diff)
 	}
-	out.WriteString(howToNamePass(r))
+	out.WriteString(howToNamePass(words, r))
 	if r.Round != nil {
-		fmt.Fprintf(&out, "hint: to repeat round %d as the first, add %s\n", r.Round.Number, source.Join(r.Round.Inputs.Words()))
+		out.WriteString(words.Sprintf("hint: to repeat round %d as the first, add %s\n", r.Round.Number, r.Round.Inputs.Setting()))
 	}
 	for _, b := range r.Expectations {
-		writeBuffer(&out, b, "--expect")
+		writeBuffer(&out, b, words.Sprintf("%s", diag.Flag("--expect")), true)
 	}
 	return diag.Visible(out.String())
 }
@@ -59,7 +60,7 @@ func writeDifferences(out *strings.Builder, list []compare.Described) {
 	}
 }
 
-func writeBuffer(out *strings.Builder, b *compare.Buffer, against string) {
+func writeBuffer(out *strings.Builder, b *compare.Buffer, against string, isExpectation bool) {
 	if b.Mismatches == 0 {
 		return
 	}
@@ -73,7 +74,7 @@ func writeBuffer(out *strings.Builder, b *compare.Buffer, against string) {
 		fmt.Fprintf(out, "  the reference was run in %d other ways that a device may take, and none comes near this\n", b.Variants)
 	}
 	switch w := b.Writer; {
-	case w != nil && w.Site.Pos.IsValid() && against == "--expect":
+	case w != nil && w.Site.Pos.IsValid() && isExpectation:
 		out.WriteString(diag.Errorf(w.Site.Pos, diag.Remark, "the first was stored here").Render())
 	case w != nil:
 		out.WriteString(diag.Errorf(w.Site.Pos, diag.Remark, "in the reference the first was stored here, by workgroup %s, invocation %s",

@@ -26,9 +26,12 @@ func Diagnostics(list ...*diag.Diagnostic) string {
 }
 
 // Problems returns why a run did not pass: its error, findings and mismatches.
-func Problems(r *engine.Report) string {
-	text := Diagnostics(r.Findings...) + Mismatches(r) + Undecided(r) + Diagnostics(r.Err)
-	if blame := Blame(r); blame != "" {
+func Problems(r *engine.Report) string { return ProblemsIn(nil, r) }
+
+// ProblemsIn is Problems in a front end's words, which the report's diagnostics already have.
+func ProblemsIn(words diag.Spelling, r *engine.Report) string {
+	text := Diagnostics(r.Findings...) + mismatches(words, r) + Undecided(r) + Diagnostics(r.Err)
+	if blame := blameIn(words, r); blame != "" {
 		text += "blame: " + blame + "\n"
 	}
 	return text
@@ -66,10 +69,12 @@ func Warnings(r *engine.Report) string {
 }
 
 // Blame says whether a pass, the compiler or the driver has made a run fail, if one is known to.
-func Blame(r *engine.Report) string {
+func Blame(r *engine.Report) string { return blameIn(nil, r) }
+
+func blameIn(words diag.Spelling, r *engine.Report) string {
 	switch blame := r.Blame(); {
 	case blame == verdict.BlamePass && r.Lowering != nil:
-		return "a pass of --lower"
+		return words.Sprintf("a pass of %s", diag.Flag("--lower"))
 	case blame == verdict.BlamePass:
 		return blamedPass(r.Pipeline)
 	case blame == verdict.BlameCompiler && r.FaultInBinary():
@@ -81,7 +86,7 @@ func Blame(r *engine.Report) string {
 	case blame == verdict.BlameDriver:
 		return "the driver: the binary is right on the SPIR-V interpreter"
 	case r.Total.Failed > 0:
-		return "the compiler or the driver; at a smaller size, or with --device sim, vkrun may tell which"
+		return words.Sprintf("the compiler or the driver; at a smaller size, or with %s, vkrun may tell which", diag.Flag("--device", "sim"))
 	}
 	return ""
 }

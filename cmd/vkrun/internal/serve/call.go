@@ -50,7 +50,7 @@ func (c *Call) Explain(r *engine.Report) {
 		c.reply.Failed = new(report.JSON(r))
 	}
 	if r.Status != verdict.Error { // the command's own output has that
-		c.reply.Text += report.Problems(r)
+		c.reply.Text += report.ProblemsIn(c.Spelling(), r)
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *Call) ReturnValues(r *engine.Report) {
 	}
 }
 
-// ReturnFile sends back the next output of compile.
+// ReturnFile sends back the next output of compile, or the listing of a profile.
 func (c *Call) ReturnFile(data []byte) {
 	if c != nil {
 		c.reply.Files = append(c.reply.Files, c.reply.add(data))

@@ -3,6 +3,7 @@ package serve
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,19 +19,20 @@ func (c *Call) Spell(d *diag.Diagnostic) *diag.Diagnostic {
 	if c == nil || d == nil {
 		return d
 	}
-	return diag.Spelling(c.keyword).Diagnostic(d)
+	return c.Spelling().Diagnostic(d)
 }
 
-// SpellAll is Spell for each of a list.
-func (c *Call) SpellAll(list []*diag.Diagnostic) (spelled []*diag.Diagnostic) {
-	for _, d := range list {
-		spelled = append(spelled, c.Spell(d))
+// Spelling returns the caller's words for settings, which are nil on the command line.
+func (c *Call) Spelling() diag.Spelling {
+	if c == nil {
+		return nil
 	}
-	return spelled
+	return c.keyword
 }
 
 func (c *Call) spellReport(r *engine.Report) {
-	r.Err, r.Findings, r.Warnings, r.Notes = c.Spell(r.Err), c.SpellAll(r.Findings), c.SpellAll(r.Warnings), c.SpellAll(r.Notes)
+	words := c.Spelling()
+	r.Err, r.Findings, r.Warnings, r.Notes = c.Spell(r.Err), words.All(r.Findings), words.All(r.Warnings), words.All(r.Notes)
 	for i, reason := range r.Undecided {
 		r.Undecided[i].Diagnostic = c.Spell(reason.Diagnostic)
 	}
@@ -38,7 +40,7 @@ func (c *Call) spellReport(r *engine.Report) {
 
 // keyword is a diag.Spelling. Python has every setting.
 func (c *Call) keyword(s diag.Setting) (name string, usable bool) {
-	name, value := strings.ReplaceAll(strings.TrimLeft(s.Flag, "-"), "-", "_"), s.Value
+	name, value := keywordOf(s.Flag), s.Value
 	key, item, hasKey := strings.Cut(value, "=")
 	isSupplied := hasKey && (c.supplied[item] != nil || c.supplied[value] != nil)
 	switch {
@@ -46,11 +48,15 @@ func (c *Call) keyword(s diag.Setting) (name string, usable bool) {
 		return s.String(), true
 	case s == diag.CommandLine:
 		return "the call", true
+	case s.Parts != nil:
+		return keywords(*s.Parts), true
+	case name == "json":
+		return "the call's report", true
 	case name == "arg" && (isSupplied || !hasKey && key != ""):
 		return "argument " + key, true
 	case isSupplied:
 		return fmt.Sprintf("%s[%s]", name, literal(key)), true
-	case hasKey && (name == "D" || name == "arg" || name == "expect" || name == "spec"):
+	case hasKey && takesDict(name):
 		return fmt.Sprintf("%s={%s: %s}", name, literal(key), literal(item)), true
 	case !strings.HasPrefix(s.Flag, "--") && len(name) > 1: // -O2
 		name, value = name[:1], name[1:]
@@ -61,8 +67,42 @@ func (c *Call) keyword(s diag.Setting) (name string, usable bool) {
 	return name + "=" + literal(value), true
 }
 
+func keywordOf(flag string) string { return strings.ReplaceAll(strings.TrimLeft(flag, "-"), "-", "_") }
+
+func takesDict(keyword string) bool {
+	return slices.Contains([]string{"D", "arg", "expect", "spec"}, keyword)
+}
+
+// keywords writes settings as the arguments of a call, in which a keyword can stand only once.
+func keywords(settings []diag.Setting) string {
+	var names, written []string
+	items := map[string][]string{}
+	for _, s := range settings {
+		name, item := keywordOf(s.Flag), literal(s.Value)
+		if key, value, _ := strings.Cut(s.Value, "="); takesDict(name) {
+			item = literal(key) + ": " + strconv.Quote(value) // a number would not fill an array
+		}
+		if items[name] = append(items[name], item); len(items[name]) == 1 {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		value := strings.Join(items[name], ", ")
+		if takesDict(name) {
+			value = "{" + value + "}"
+		} else if len(items[name]) > 1 {
+			value = "[" + value + "]"
+		}
+		written = append(written, name+"="+value)
+	}
+	return strings.Join(written, ", ")
+}
+
 // literal writes a value as Python does.
 func literal(value string) string {
+	if value == "true" {
+		return "True"
+	}
 	if _, err := strconv.ParseFloat(value, 64); err == nil && strings.ContainsAny(value, "0123456789") {
 		return value
 	}

@@ -21,7 +21,7 @@ func (s *search) count(ctx context.Context) {
 	for _, c := range s.report.timed() {
 		request := engine.Request{Source: s.Source, Spec: c.spec, Small: s.Small || s.report.Device.Software, Inputs: s.Inputs}
 		request.Spec.Check, request.Spec.CheckTime = spec.Some(spec.CheckAuto), 0
-		if counts, _ := profile.Run(ctx, session, request, profile.DefaultModel, spec.Optional[string]{}); counts != nil {
+		if counts, _ := profile.Run(ctx, session, request, profile.DefaultModel, spec.Optional[string]{}, nil); counts != nil {
 			c.Profile = counts.Summary()
 		}
 	}
