@@ -41,14 +41,15 @@ func (r *run) allowedIn(l *exec.Launch) func(diag.Kind, string) bool {
 // find enters findings: as warnings if --allow covers them.
 func (r *run) find(l *exec.Launch, findings ...*diag.Diagnostic) {
 	for _, d := range findings {
-		if r.allows(l, d.Kind, d.Subject) {
+		switch {
+		case r.allows(l, d.Kind, d.Subject):
 			allowed := *d
 			allowed.Hints = nil
 			r.report.warn(&allowed)
 			r.alwaysRobust = true
-		} else if l != nil && isSharedOverrun(d) {
+		case l != nil && isSharedOverrun(d):
 			r.report.Findings = append(r.report.Findings, hintAtSharedSize(l, d))
-		} else {
+		default:
 			r.report.Findings = append(r.report.Findings, d)
 		}
 	}
