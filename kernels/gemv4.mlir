@@ -6,10 +6,15 @@
 // A workgroup takes BATCH rows at once, so that each piece of x that it reads serves
 // them all. An invocation reads WIDTH weights of each, and scales only their sum.
 //
+// To make an f32 of four bits takes a mask and a subtraction, and none of the latter if they are offset by
+// the power of two that the mask leaves. So the last five q of a word are, in place of -8, and what
+// that adds to the sums is taken off once for all the rows. It costs less accuracy than rounding y does.
+//
 // vkrun: -D ROWS=16384 -D COLS=32768 -D GROUP=128 -D BLOCK=256 -D BATCH=4 -D WIDTH=16
 // vkrun: --small ROWS=37 --small COLS=4480
 // vkrun: --grid ${ceildiv(ROWS, BATCH)} --block ${BLOCK}
 // vkrun: --require 'COLS % GROUP == 0 && GROUP % WIDTH == 0 && WIDTH % 8 == 0'
+// vkrun: --require 'BLOCK % 8 == 0 && BATCH <= BLOCK'
 
 !packed = memref<${ROWS}x${COLS / 8}xi32>
 !scales = memref<${ROWS}x${COLS / GROUP}xf16>
@@ -18,10 +23,20 @@
 !sums = vector<${BATCH}xf32>
 !words = vector<${BATCH}x${WIDTH / 8}xi32>
 !halves = vector<${BATCH}xf16>
-!floats = vector<${BATCH}x${WIDTH}xf32>
+!nibbles = vector<${BATCH}x${WIDTH / 8}x8xi4>
+!integers = vector<${BATCH}x${WIDTH / 8}x8xi32>
+!floats = vector<${BATCH}x${WIDTH / 8}x8xf32>
+!piece = vector<${WIDTH / 8}x8xf32>
+!last_five = vector<${WIDTH / 8}x5xf32>
+// Padding the rows avoids bank conflicts.
+!parts = memref<${BATCH}x${BLOCK + 4}xf32, #gpu.address_space<workgroup>>
 #matvec = {
-  indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i)>],
-  iterator_types = ["parallel", "reduction"]
+  indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (i)>],
+  iterator_types = ["parallel", "reduction", "reduction"]
+}
+#dot = {
+  indexing_maps = [affine_map<(j, k) -> (j, k)>, affine_map<(j, k) -> (j, k)>, affine_map<(j, k) -> ()>],
+  iterator_types = ["reduction", "reduction"]
 }
 
 module attributes {gpu.container_module} {
@@ -44,33 +59,58 @@ module attributes {gpu.container_module} {
       return %all#0, %all#1 : !words, !halves
     }
 
-    gpu.func @gemv4(%packed: !packed, %scales: !scales, %x: !x, %y: !y) kernel {
+    // Returns the sum of (q - 8) * x for each row.
+    func.func @multiply(%words: !words, %x: !piece) -> !sums {
+      %offset = arith.constant dense<[-8, -8, -8, 2048, 128, 4096, 256, 16]> : vector<8xi32>
+      %correction = arith.constant dense<[-2056.0, -136.0, -4104.0, -264.0, -24.0]> : vector<5xf32>
+      %zero = arith.constant 0.0 : f32
+      %corrections = vector.broadcast %correction : vector<5xf32> to !last_five
+      %last_x = vector.extract_strided_slice %x {offsets = [0, 3], sizes = [${WIDTH / 8}, 5], strides = [1, 1]} : !piece to !last_five
+      %start = vector.contract #dot %last_x, %corrections, %zero : !last_five, !last_five into f32
+      %starts = vector.broadcast %start : f32 to !sums
+
+      %flat = vector.bitcast %words : !words to vector<${BATCH}x${WIDTH}xi4>
+      %nibbles = vector.shape_cast %flat : vector<${BATCH}x${WIDTH}xi4> to !nibbles
+      %q = arith.extui %nibbles : !nibbles to !integers
+      %offsets = vector.broadcast %offset : vector<8xi32> to !integers
+      %moved = arith.addi %q, %offsets : !integers
+      %weights = arith.sitofp %moved : !integers to !floats
+      %dots = vector.contract #matvec %weights, %x, %starts : !floats, !piece into !sums
+      return %dots : !sums
+    }
+
+    gpu.func @gemv4(%packed: !packed, %scales: !scales, %x: !x, %y: !y) workgroup(%parts: !parts) kernel {
       %id = gpu.thread_id x
       %batch = gpu.block_id x
       %first = affine.apply affine_map<(batch) -> (batch * ${BATCH})>(%batch)
       %start = affine.apply affine_map<(id) -> (id * ${WIDTH})>(%id)
       %zeros = arith.constant dense<0.0> : !sums
-      %eights = arith.constant dense<8> : vector<${BATCH}x${WIDTH}xi32>
       %sums = affine.for %col = %start to ${COLS} step ${BLOCK * WIDTH} iter_args(%acc = %zeros) -> !sums {
         %words, %halves = func.call @fetch(%packed, %scales, %first, %col) : (!packed, !scales, index, index) -> (!words, !halves)
         %x16 = vector.load %x[%col] : !x, vector<${WIDTH}xf16>
         %x32 = arith.extf %x16 : vector<${WIDTH}xf16> to vector<${WIDTH}xf32>
-        %q = vector.bitcast %words : !words to vector<${BATCH}x${WIDTH}xi4>
-        %wide = arith.extui %q : vector<${BATCH}x${WIDTH}xi4> to vector<${BATCH}x${WIDTH}xi32>
-        %centred = arith.subi %wide, %eights : vector<${BATCH}x${WIDTH}xi32>
-        %weights = arith.sitofp %centred : vector<${BATCH}x${WIDTH}xi32> to !floats
-        %dots = vector.contract #matvec %weights, %x32, %zeros : !floats, vector<${WIDTH}xf32> into !sums
+        %piece = vector.shape_cast %x32 : vector<${WIDTH}xf32> to !piece
+        %dots = func.call @multiply(%words, %piece) : (!words, !piece) -> !sums
         %factors = arith.extf %halves : !halves to !sums
         %more = vector.fma %dots, %factors, %acc : !sums
         affine.yield %more : !sums
       }
       affine.for %r = 0 to ${BATCH} {
         %mine = vector.extract %sums[%r] : f32 from !sums
-        %sum = gpu.all_reduce add %mine uniform {} : (f32) -> f32
-        affine.if affine_set<(id, first, r) : (id == 0, ${ROWS - 1} - first - r >= 0)>(%id, %first, %r) {
-          %result = arith.truncf %sum : f32 to f16
-          affine.store %result, %y[%first + %r] : !y
+        affine.store %mine, %parts[%r, %id] : !parts
+      }
+      gpu.barrier
+      // One invocation for each row adds its parts, which leaves the other subgroups no work.
+      affine.if affine_set<(id, first) : (${BATCH - 1} - id >= 0, ${ROWS - 1} - first - id >= 0)>(%id, %first) {
+        %none = arith.constant dense<0.0> : vector<8xf32>
+        %eight = affine.for %k = 0 to ${BLOCK} step 8 iter_args(%acc = %none) -> vector<8xf32> {
+          %part = affine.vector_load %parts[%id, %k] : !parts, vector<8xf32>
+          %more = arith.addf %acc, %part : vector<8xf32>
+          affine.yield %more : vector<8xf32>
         }
+        %sum = vector.reduction <add>, %eight : vector<8xf32> into f32
+        %result = arith.truncf %sum : f32 to f16
+        affine.store %result, %y[%first + %id] : !y
       }
       gpu.return
     }
