@@ -6,11 +6,11 @@
 // A workgroup takes BATCH rows at once, so that each piece of x that it reads serves
 // them all. An invocation reads WIDTH weights of each, and scales only their sum.
 //
-// To make an f32 of four bits takes a mask and a subtraction, and none of the latter if they are offset by
-// the power of two that the mask leaves. So the last five q of a word are, in place of -8, and what
-// that adds to the sums is taken off once for all the rows. It costs less accuracy than rounding y does.
+// Four bits become an f32 by a mask, which leaves them added to a power of two, and a subtraction. For the last
+// five q of a word that power stays in place of the offset -8, and the surplus is worked out once for all
+// the rows. This costs less accuracy than the rounding of y, but an infinite x gives NaN.
 //
-// vkrun: -D ROWS=16384 -D COLS=32768 -D GROUP=128 -D BLOCK=256 -D BATCH=4 -D WIDTH=16
+// vkrun: -D ROWS=16384 -D COLS=32768 -D GROUP=128 -D BLOCK=128 -D BATCH=6 -D WIDTH=32
 // vkrun: --small ROWS=37 --small COLS=4480
 // vkrun: --grid ${ceildiv(ROWS, BATCH)} --block ${BLOCK}
 // vkrun: --require 'COLS % GROUP == 0 && GROUP % WIDTH == 0 && WIDTH % 8 == 0'
@@ -62,12 +62,12 @@ module attributes {gpu.container_module} {
     // Returns the sum of (q - 8) * x for each row.
     func.func @multiply(%words: !words, %x: !piece) -> !sums {
       %offset = arith.constant dense<[-8, -8, -8, 2048, 128, 4096, 256, 16]> : vector<8xi32>
-      %correction = arith.constant dense<[-2056.0, -136.0, -4104.0, -264.0, -24.0]> : vector<5xf32>
+      %excess = arith.constant dense<[2056.0, 136.0, 4104.0, 264.0, 24.0]> : vector<5xf32>
       %zero = arith.constant 0.0 : f32
-      %corrections = vector.broadcast %correction : vector<5xf32> to !last_five
+      %excesses = vector.broadcast %excess : vector<5xf32> to !last_five
       %last_x = vector.extract_strided_slice %x {offsets = [0, 3], sizes = [${WIDTH / 8}, 5], strides = [1, 1]} : !piece to !last_five
-      %start = vector.contract #dot %last_x, %corrections, %zero : !last_five, !last_five into f32
-      %starts = vector.broadcast %start : f32 to !sums
+      %surplus = vector.contract #dot %last_x, %excesses, %zero : !last_five, !last_five into f32
+      %surpluses = vector.broadcast %surplus : f32 to !sums
 
       %flat = vector.bitcast %words : !words to vector<${BATCH}x${WIDTH}xi4>
       %nibbles = vector.shape_cast %flat : vector<${BATCH}x${WIDTH}xi4> to !nibbles
@@ -75,7 +75,9 @@ module attributes {gpu.container_module} {
       %offsets = vector.broadcast %offset : vector<8xi32> to !integers
       %moved = arith.addi %q, %offsets : !integers
       %weights = arith.sitofp %moved : !integers to !floats
-      %dots = vector.contract #matvec %weights, %x, %starts : !floats, !piece into !sums
+      %zeros = vector.broadcast %zero : f32 to !sums
+      %gross = vector.contract #matvec %weights, %x, %zeros : !floats, !piece into !sums
+      %dots = arith.subf %gross, %surpluses : !sums
       return %dots : !sums
     }
 

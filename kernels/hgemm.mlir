@@ -139,11 +139,11 @@ module attributes {gpu.container_module} {
       %zero = arith.constant 0.0 : f32
       %zeros = gpu.subgroup_mma_constant_matrix %zero : !sums
       func.call @fetch_b(%b, %left, %c0, %b_next) : (!b, index, index, !b_next) -> ()
+      func.call @fetch_a(%a, %top, %c0, %a_next) : (!a, index, index, !a_next) -> ()
       func.call @stage_b(%b_next, %c0, %stages) : (!b_next, index, !stages) -> ()
+      %first_a = func.call @take_a(%a_next, %c2, %scratch) : (!a_next, index, !scratch) -> !a_part
       gpu.barrier
       %first_b = func.call @take_b(%stages, %c0, %c0) : (!stages, index, index) -> !b_part
-      func.call @fetch_a(%a, %top, %c0, %a_next) : (!a, index, index, !a_next) -> ()
-      %first_a = func.call @take_a(%a_next, %c2, %scratch) : (!a_next, index, !scratch) -> !a_part
       // Each step multiplies 16 terms, and reads ahead for the next. The order of these lines was tuned too.
       %sums:3 = affine.for %depth = 0 to ${K} step 64 iter_args(%sum0 = %zeros, %b0 = %first_b, %a2 = %first_a) -> (!sums, !b_part, !a_part) {
         %ahead = affine.apply affine_map<(depth) -> (depth + 64)>(%depth)
