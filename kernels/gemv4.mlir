@@ -6,11 +6,7 @@
 // A workgroup takes BATCH rows at once, so that each piece of x that it reads serves
 // them all. An invocation reads WIDTH weights of each, and scales only their sum.
 //
-// Four bits become an f32 by a mask, which leaves them added to a power of two, and a subtraction. For the last
-// five q of a word that power stays in place of the offset -8, and the surplus is worked out once for all
-// the rows. This costs less accuracy than the rounding of y, but an infinite x gives NaN.
-//
-// vkrun: -D ROWS=16384 -D COLS=32768 -D GROUP=128 -D BLOCK=128 -D BATCH=6 -D WIDTH=32
+// vkrun: -D ROWS=16384 -D COLS=32768 -D GROUP=128 -D BLOCK=128 -D BATCH=8 -D WIDTH=32
 // vkrun: --small ROWS=37 --small COLS=4480
 // vkrun: --grid ${ceildiv(ROWS, BATCH)} --block ${BLOCK}
 // vkrun: --require 'COLS % GROUP == 0 && GROUP % WIDTH == 0 && WIDTH % 8 == 0'
@@ -23,20 +19,12 @@
 !sums = vector<${BATCH}xf32>
 !words = vector<${BATCH}x${WIDTH / 8}xi32>
 !halves = vector<${BATCH}xf16>
-!nibbles = vector<${BATCH}x${WIDTH / 8}x8xi4>
-!integers = vector<${BATCH}x${WIDTH / 8}x8xi32>
-!floats = vector<${BATCH}x${WIDTH / 8}x8xf32>
-!piece = vector<${WIDTH / 8}x8xf32>
-!last_five = vector<${WIDTH / 8}x5xf32>
+!floats = vector<${BATCH}x${WIDTH}xf32>
 // Padding the rows avoids bank conflicts.
 !parts = memref<${BATCH}x${BLOCK + 4}xf32, #gpu.address_space<workgroup>>
 #matvec = {
-  indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (i)>],
-  iterator_types = ["parallel", "reduction", "reduction"]
-}
-#dot = {
-  indexing_maps = [affine_map<(j, k) -> (j, k)>, affine_map<(j, k) -> (j, k)>, affine_map<(j, k) -> ()>],
-  iterator_types = ["reduction", "reduction"]
+  indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i)>],
+  iterator_types = ["parallel", "reduction"]
 }
 
 module attributes {gpu.container_module} {
@@ -59,44 +47,26 @@ module attributes {gpu.container_module} {
       return %all#0, %all#1 : !words, !halves
     }
 
-    // Returns the sum of (q - 8) * x for each row.
-    func.func @multiply(%words: !words, %x: !piece) -> !sums {
-      %offset = arith.constant dense<[-8, -8, -8, 2048, 128, 4096, 256, 16]> : vector<8xi32>
-      %excess = arith.constant dense<[2056.0, 136.0, 4104.0, 264.0, 24.0]> : vector<5xf32>
-      %zero = arith.constant 0.0 : f32
-      %excesses = vector.broadcast %excess : vector<5xf32> to !last_five
-      %last_x = vector.extract_strided_slice %x {offsets = [0, 3], sizes = [${WIDTH / 8}, 5], strides = [1, 1]} : !piece to !last_five
-      %surplus = vector.contract #dot %last_x, %excesses, %zero : !last_five, !last_five into f32
-      %surpluses = vector.broadcast %surplus : f32 to !sums
-
-      %flat = vector.bitcast %words : !words to vector<${BATCH}x${WIDTH}xi4>
-      %nibbles = vector.shape_cast %flat : vector<${BATCH}x${WIDTH}xi4> to !nibbles
-      %q = arith.extui %nibbles : !nibbles to !integers
-      %offsets = vector.broadcast %offset : vector<8xi32> to !integers
-      %moved = arith.addi %q, %offsets : !integers
-      %weights = arith.sitofp %moved : !integers to !floats
-      %zeros = vector.broadcast %zero : f32 to !sums
-      %gross = vector.contract #matvec %weights, %x, %zeros : !floats, !piece into !sums
-      %dots = arith.subf %gross, %surpluses : !sums
-      return %dots : !sums
-    }
-
     gpu.func @gemv4(%packed: !packed, %scales: !scales, %x: !x, %y: !y) workgroup(%parts: !parts) kernel {
       %id = gpu.thread_id x
       %batch = gpu.block_id x
       %first = affine.apply affine_map<(batch) -> (batch * ${BATCH})>(%batch)
       %start = affine.apply affine_map<(id) -> (id * ${WIDTH})>(%id)
       %zeros = arith.constant dense<0.0> : !sums
+      %eights = arith.constant dense<8> : vector<${BATCH}x${WIDTH}xi32>
       %sums = affine.for %col = %start to ${COLS} step ${BLOCK * WIDTH} iter_args(%acc = %zeros) -> !sums {
         %words, %halves = func.call @fetch(%packed, %scales, %first, %col) : (!packed, !scales, index, index) -> (!words, !halves)
         %x16 = vector.load %x[%col] : !x, vector<${WIDTH}xf16>
         %x32 = arith.extf %x16 : vector<${WIDTH}xf16> to vector<${WIDTH}xf32>
-        %piece = vector.shape_cast %x32 : vector<${WIDTH}xf32> to !piece
-        %dots = func.call @multiply(%words, %piece) : (!words, !piece) -> !sums
+        %q = vector.bitcast %words : !words to vector<${BATCH}x${WIDTH}xi4>
+        %wide = arith.extui %q : vector<${BATCH}x${WIDTH}xi4> to vector<${BATCH}x${WIDTH}xi32>
+        %centred = arith.subi %wide, %eights : vector<${BATCH}x${WIDTH}xi32>
+        %weights = arith.sitofp %centred : vector<${BATCH}x${WIDTH}xi32> to !floats
+        %dots = vector.contract #matvec %weights, %x32, %zeros : !floats, vector<${WIDTH}xf32> into !sums
         %factors = arith.extf %halves : !halves to !sums
         %more = vector.fma %dots, %factors, %acc : !sums
         affine.yield %more : !sums
-      }
+      } {loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}
       affine.for %r = 0 to ${BATCH} {
         %mine = vector.extract %sums[%r] : f32 from !sums
         affine.store %mine, %parts[%r, %id] : !parts

@@ -97,7 +97,7 @@ func (f field) fits(offset int64, t core.Type, signed bool) bool {
 	return -maxOffset <= offset && offset <= maxOffset && floor <= first && first+1<<f.width <= floor+1<<t.Bits
 }
 
-// toFloat leaves each field one AND and at most one addition. The ops before those are the same for
+// toFloat leaves each field one AND and one addition. The ops before those are the same for
 // the other fields of the word, so Simplify shares them.
 func (f field) toFloat(b *core.Builder, offset int64) *core.Value {
 	word, low := b.Resize(f.word, core.I32, false), f.low
@@ -116,9 +116,6 @@ func (f field) toFloat(b *core.Builder, offset int64) *core.Value {
 	exponent := fractionBits - low
 	mask := int64(exponentBias+exponent)<<fractionBits | (1<<f.width-1)<<low
 	biased := b.BinaryInt(core.And, b.BinaryInt(core.Or, word, exponentMask), mask)
-	float, addend := b.Bitcast(biased, core.F32), f.least()+offset-1<<exponent
-	if addend == 0 {
-		return float
-	}
-	return b.Append(&core.Op{Code: core.FAdd, Flags: core.Native, Args: []*core.Value{float, b.Float(core.F32, float64(addend))}}, core.F32).Result()
+	terms := []*core.Value{b.Bitcast(biased, core.F32), b.Float(core.F32, float64(f.least()+offset-1<<exponent))}
+	return b.Append(&core.Op{Code: core.FAdd, Flags: core.Native, Args: terms}, core.F32).Result()
 }
