@@ -63,7 +63,8 @@ func (r *regrouping) apply(w *worker, l uint16, f *format, x, y, z approx) appro
 			// A product may be distributed over a sum, and have a rounding for each odd factor.
 			left, right, hidden, steps = x.v*y.v, z.v, cancelled*max(math.Abs(x.v), math.Abs(y.v), 1), 8
 		}
-		if reach := math.Abs(left) + math.Abs(right); reach+hidden <= 2/f.ulp {
+		// In the float64 that it is computed in, a reach just past 2^53 rounds to that.
+		if reach := math.Abs(left) + math.Abs(right); reach+hidden <= min(2/f.ulp, 0x1p53-1) {
 			latitudes[l] = math.Float64bits(deferred + float64(steps*f.ulp*reach))
 			cancellations[l] = math.Float64bits(cancelled + float64((reach-math.Abs(left+right))/2))
 			t := r.strict.apply(f, x, y, z)

@@ -71,6 +71,12 @@ func TestWholeNumbersThatAnotherOrderRoundsKeepABound(t *testing.T) {
 	}
 }
 
+func TestWholeFloat64sThatReachTheirLimitKeepABound(t *testing.T) {
+	const body = "%p = arith.addf %x, %y fastmath<reassoc> : f64\n%r = arith.addf %p, %z fastmath<reassoc> : f64"
+	e := newSubject(t, laneKernel("f64", "--arg xs=9007199254740992 --arg ys=1 --arg zs=1", body)).run(t, mlirfront.Options{}, nil)[firstResult]
+	assert.LessOrEqual(t, gap(0x1p53+2, e.value), e.bound)
+}
+
 func TestCountRoundingCoversFloat64(t *testing.T) {
 	sum := func(terms []element) (total float64) {
 		for _, e := range terms {
