@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/vkrun/vkrun/internal/interp/mlirfront"
+	"github.com/vkrun/vkrun/internal/interp/mlirfront/hostlib"
 	"github.com/vkrun/vkrun/internal/mlir"
 	"github.com/vkrun/vkrun/internal/mlirvalue"
 )
@@ -96,7 +97,7 @@ func (e *Entry) Op() *mlir.Op {
 }
 
 func (f function) Reads() []bool  { return mlirfront.Reads(f.op) }
-func (f function) Writes() []bool { return mlirfront.Writes(f.op) }
+func (f function) Writes() []bool { return mlirfront.WritesGiven(f.op, hostlib.Effect) }
 
 // module returns the outermost op around the function.
 func (f function) module() *mlir.Op {

@@ -146,6 +146,37 @@ def test_what_is_only_read_may_overlap_in_any_way() -> None:
         assert out.tolist() == [3, 3, 3, 3]
 
 
+PRINT = "%u = memref.cast %a : memref<4xf32> to memref<*xf32>\ncall @printMemrefF32(%u) : (memref<*xf32>) -> ()"
+SELECT = "%m = arith.select %c, %b, %a : memref<4xf32>\n"
+BRANCH = "%m = scf.if %c -> memref<4xf32> { scf.yield %b : memref<4xf32> } else { scf.yield %a : memref<4xf32> }\n"
+COPY = "memref.copy {} : memref<4xf32> to memref<4xf32>".format
+
+
+@pytest.mark.parametrize(
+    ("body", "writes"),
+    [
+        (PRINT, False),
+        ("%t = bufferization.to_tensor %a restrict : memref<4xf32> to tensor<4xf32>", False),
+        (SELECT + COPY("%m, %out"), False),
+        (BRANCH + COPY("%m, %out"), False),
+        (SELECT + COPY("%out, %m"), True),
+        (BRANCH + COPY("%out, %m"), True),
+    ],
+)
+def test_a_broadcast_is_refused_only_where_it_may_be_written(body, writes):
+    source = f"""func.func private @printMemrefF32(memref<*xf32>)
+    func.func @main(%a: memref<4xf32>, %b: memref<4xf32>, %c: i1, %out: memref<4xf32>) {{
+      {body}
+      return
+    }}"""
+    arguments = np.broadcast_to(np.float32(2), 4), floats(4), False, floats(4)
+    if writes:
+        with pytest.raises(vkrun.Error, match="argument 0 may be written"):
+            vkrun.run(source, *arguments)
+    else:
+        assert vkrun.run(source, *arguments).status == "pass"
+
+
 def test_a_pointer_takes_the_type_of_its_accesses_or_bytes(tmp_path: Path) -> None:
     for dtype in np.float64, np.int32:
         with pytest.raises(vkrun.Error, match="%b: the array holds .* every access through the pointer is of f32"):

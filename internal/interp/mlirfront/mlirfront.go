@@ -66,7 +66,7 @@ func Run(ctx context.Context, l Launch, o Options) (*machine.Result, error) {
 // arguments returns the registers of the kernel's arguments.
 func (t *translator) arguments() []machine.Reg {
 	var ids []machine.Reg
-	use := usages{}.of(t.launch.Kernel, 0)
+	use := new(usages).of(t.launch.Kernel, 0)
 	for i, param := range t.launch.Kernel.Params() {
 		arg := t.launch.Args[i]
 		switch {

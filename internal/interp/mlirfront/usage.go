@@ -9,13 +9,16 @@ import (
 )
 
 // Writes reports for each argument of a kernel whether a launch might write its buffer.
-func Writes(kernel *mlir.Op) []bool {
-	return usages{}.of(kernel, 0).writes
+func Writes(kernel *mlir.Op) []bool { return WritesGiven(kernel, nil) }
+
+// WritesGiven is Writes for any function, given the effects of the external ones.
+func WritesGiven(fn *mlir.Op, effect func(name string) Effect) []bool {
+	return (&usages{effect: effect}).of(fn, 0).writes
 }
 
 // ReadsInexact reports whether a launch might read a value that carries an error bound from earlier in the program.
 func ReadsInexact(l Launch) bool {
-	reads := usages{}.of(l.Kernel, 0).reads
+	reads := new(usages).of(l.Kernel, 0).reads
 	for i, arg := range l.Args {
 		if (arg.View == nil || reads[i]) && machine.Inexact(arg) {
 			return true
@@ -31,13 +34,15 @@ func ReadsInexact(l Launch) bool {
 
 // SharedAccess returns a gpu.dynamic_shared_memory whose bytes a kernel might read or write, or nil.
 func SharedAccess(kernel *mlir.Op) *mlir.Op {
-	known := usages{}
+	known := &usages{}
 	for _, fn := range kernel.Reachable() {
 		for _, op := range slices.Collect(fn.Walk()) {
 			for i, v := range op.Operands {
-				if def := viewed(v).Def; def != nil && def.Code == mlir.GPUDynamicSharedMemory && isReference(v.Type) {
-					if reads, writes := known.ofOperand(op, i, 0); reads || writes {
-						return def
+				for _, origin := range origins(v) {
+					if def := origin.Def; def != nil && def.Code == mlir.GPUDynamicSharedMemory {
+						if reads, writes := known.ofOperand(op, i, 0); reads || writes {
+							return def
+						}
 					}
 				}
 			}
@@ -50,7 +55,7 @@ func SharedAccess(kernel *mlir.Op) *mlir.Op {
 var (
 	readers = []mlir.Code{
 		mlir.MemRefLoad, mlir.AffineLoad, mlir.AffineVectorLoad, mlir.VectorLoad, mlir.VectorMaskedLoad, mlir.VectorExpandLoad,
-		mlir.VectorGather, mlir.VectorTransferRead, mlir.GPUSubgroupMMALoadMatrix, mlir.LLVMLoad,
+		mlir.VectorGather, mlir.VectorTransferRead, mlir.GPUSubgroupMMALoadMatrix, mlir.LLVMLoad, mlir.BufferizationClone,
 	}
 	writers = []mlir.Code{
 		mlir.MemRefStore, mlir.AffineStore, mlir.AffineVectorStore, mlir.VectorStore, mlir.VectorMaskedStore, mlir.VectorCompressStore,
@@ -70,58 +75,92 @@ var (
 
 func isView(op *mlir.Op) bool { return viewOps[op.Code] != nil || slices.Contains(aliases, op.Code) }
 
-// viewed returns the value that v is a view of, or else v.
-func viewed(v *mlir.Value) *mlir.Value {
-	for v.Def != nil && isView(v.Def) {
-		v = v.Def.Operands[0]
+// chooses reports whether an op hands its operands on as the results of a choice.
+func chooses(op *mlir.Op) bool {
+	return op.Code == mlir.ArithSelect || op.Code == mlir.SCFYield && op.Parent().Code == mlir.SCFIf
+}
+
+// origins returns the references that v may be, or be a view of. Any other value has none.
+func origins(v *mlir.Value) (found []*mlir.Value) {
+	if !isReference(v.Type) {
+		return nil
 	}
-	return v
+	seen := map[*mlir.Value]bool{}
+	for pending := []*mlir.Value{v}; len(pending) > 0; pending = pending[1:] {
+		v := pending[0]
+		switch def := v.Def; {
+		case seen[v]:
+		case def != nil && isView(def):
+			pending = append(pending, def.Operands[0])
+		case def != nil && def.Code == mlir.ArithSelect:
+			pending = append(pending, def.Operands[1:]...)
+		case def != nil && def.Code == mlir.SCFIf:
+			for _, region := range def.Regions {
+				pending = append(pending, region.Blocks[0].Terminator().Operands[v.Index])
+			}
+		default:
+			found = append(found, v)
+		}
+		seen[v] = true
+	}
+	return found
 }
 
 // usage is what a function might do with each of its arguments.
 type usage struct{ reads, writes []bool }
 
 // usages remembers the usage of each function met so far.
-type usages map[*mlir.Op]usage
+type usages struct {
+	byFunction map[*mlir.Op]usage
+	// effect, if nil, lets an external function do anything.
+	effect func(name string) Effect
+}
 
 // of returns the usage of a function that is called from so many others.
-func (known usages) of(fn *mlir.Op, depth int) usage {
-	if u, ok := known[fn]; ok {
+func (known *usages) of(fn *mlir.Op, depth int) usage {
+	if u, ok := known.byFunction[fn]; ok {
 		return u
+	}
+	if known.byFunction == nil {
+		known.byFunction = map[*mlir.Op]usage{}
 	}
 	n := len(fn.FuncType().Inputs)
 	anything := slices.Repeat([]bool{true}, n)
-	if known[fn] = (usage{anything, anything}); fn.Body() == nil || depth > MaxCallDepth { // which also answers a recursive call
-		return known[fn]
+	if known.byFunction[fn] = (usage{anything, anything}); fn.Body() == nil || depth > MaxCallDepth { // which also answers a recursive call
+		return known.byFunction[fn]
 	}
 	u := usage{make([]bool, n), make([]bool, n)}
 	for _, op := range slices.Collect(fn.Walk()) { // so that the walk's own stack is gone before a call is followed
 		for i, v := range op.Operands {
-			if !isReference(v.Type) {
-				continue
-			}
-			if v = viewed(v); v.Block == fn.Body() && v.Index < n {
-				reads, writes := known.ofOperand(op, i, depth)
-				u.reads[v.Index], u.writes[v.Index] = u.reads[v.Index] || reads, u.writes[v.Index] || writes
+			for _, origin := range origins(v) {
+				if at := origin.Index; origin.Block == fn.Body() && at < n {
+					reads, writes := known.ofOperand(op, i, depth)
+					u.reads[at], u.writes[at] = u.reads[at] || reads, u.writes[at] || writes
+				}
 			}
 		}
 	}
-	known[fn] = u
+	known.byFunction[fn] = u
 	return u
 }
 
-func (known usages) ofOperand(op *mlir.Op, i, depth int) (reads, writes bool) {
+func (known *usages) ofOperand(op *mlir.Op, i, depth int) (reads, writes bool) {
 	switch {
 	case op.Operands[i].Type.IsTensor():
 		return true, false
 	case isView(op):
 		return i > 0, false // the shape of memref.reshape is read
-	case slices.Contains(inspectors, op.Code):
+	case slices.Contains(inspectors, op.Code) || chooses(op):
 		return false, false
 	case op.Code == mlir.MemRefCopy:
 		return i == 0, i == 1
 	case op.Code == mlir.MemRefDMAStart || op.Code == mlir.AffineDMAStart:
 		return i == 0, op.Operands[i] == op.DMA().To.MemRef
+	case op.Code == mlir.BufferizationToTensor:
+		return true, op.BoolAttr("writable")
+	case op.Code == mlir.FuncCall && op.Target().Body() == nil && known.effect != nil:
+		handsOn := slices.ContainsFunc(op.Results, func(v *mlir.Value) bool { return isReference(v.Type) })
+		return true, handsOn || known.effect(op.Target().SymName()) == Fills
 	case op.Code == mlir.FuncCall:
 		u := known.of(op.Target(), depth+1)
 		return u.reads[i], u.writes[i]
