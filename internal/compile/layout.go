@@ -36,6 +36,9 @@ func assignABI(u *unit) (spirv.Entry, abi.Kernel, error) {
 	l.entry.MatrixLayouts, l.abi.MatrixLayouts = u.matrixLayouts, u.matrixLayouts
 	if u.opts.Args == nil { // the binary is for another host
 		l.entry.WrittenGrid, l.abi.WrittenGrid = u.opts.Grid, u.opts.Grid
+		if k.PerGroup != 0 {
+			l.entry.WrittenBlock = u.block
+		}
 	}
 	for _, m := range k.Memories {
 		if m.Space == core.Buffer && m.Arg >= 0 {

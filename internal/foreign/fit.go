@@ -99,7 +99,13 @@ func (b *Binary) Fit(r Request) (*device.Code, []*diag.Diagnostic, error) {
 		return nil, nil, err
 	}
 	var err error
-	switch {
+	switch written := r.Entry.WrittenBlock; {
+	case written != [3]int{} && written != r.Launch.Block:
+		err = f.misfit(r.Launch.Kernel.Pos, "it is reshaped from workgroups of %s, and those of the launch are %s", sizeText(written), sizeText(r.Launch.Block)).
+			Hint("launch it as it was written, with %s", diag.Flag("--block", sizeText(written)))
+	case written != [3]int{} && (r.Own == nil || r.Own.ABI.Kernels[0].Reshape == nil):
+		err = f.misfit(r.Launch.Kernel.Pos, "its launch is reshaped, but not as this vkrun reshapes the kernel").
+			Hint("run it with the flags that it was compiled with, or compile it again with %s", diag.Flag("-O1"))
 	case f.hasOwnInterface():
 		f.adoptOwnLayout()
 	case f.abi.Block != r.Launch.Block:

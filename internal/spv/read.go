@@ -46,6 +46,8 @@ type EntryPoint struct {
 	MatrixLayouts []abi.MatrixLayout
 	// WrittenGrid, unless zero, is the only grid that it states it is good for.
 	WrittenGrid [3]int64
+	// WrittenBlock, unless zero, is the block that it states it has been reshaped from.
+	WrittenBlock [3]int
 }
 
 // Binding is one variable that stands for a buffer.

@@ -31,8 +31,9 @@ type Entry struct {
 	PairHalves bool
 	// MatrixLayouts are those that the kernel relies on, which the binary is to state.
 	MatrixLayouts []abi.MatrixLayout
-	// WrittenGrid, unless zero, is stated too.
-	WrittenGrid [3]int64
+	// WrittenGrid, unless zero, is stated too, with the block if the launch has been reshaped.
+	WrittenGrid  [3]int64
+	WrittenBlock [3]int
 }
 
 // Place is where a parameter is passed.
@@ -69,7 +70,7 @@ func Emit(t *target.Target, workarounds workaround.Set, addressBits int, lines b
 			m.statements.add(spv.OpSourceExtension, spv.StateLayout(entry.Kernel.Name, layout)...)
 		}
 		if entry.WrittenGrid != [3]int64{} {
-			m.statements.add(spv.OpSourceExtension, spv.StateGrid(entry.Kernel.Name, entry.WrittenGrid)...)
+			m.statements.add(spv.OpSourceExtension, spv.StateGrid(entry.Kernel.Name, entry.WrittenGrid, entry.WrittenBlock)...)
 		}
 	}
 	return m.finish()
