@@ -53,7 +53,7 @@ var passes = []pass{
 	simplify, hoist, deadCode,
 	// Reshaping (thread coarsening) gives one invocation adjacent accesses, which widening then vectorizes.
 	{name: "reshape", run: reshape, optional: true, level: O2, only: ordinaryBuild},
-	{name: "unroll-bytes", run: simple(opt.UnrollByteLoops), optional: true, only: ordinaryBuild},
+	{name: "unroll-bytes", run: unrollByteLoops, optional: true, only: ordinaryBuild},
 	{name: "widen", run: simple(opt.Widen), optional: true, only: ordinaryBuild},
 	deadCode,
 	// After the optimizer, which may leave no f64.
@@ -125,12 +125,25 @@ func legalizeCollectives(u *unit) error {
 	return err
 }
 
-func unrollLoops(u *unit) error {
+// growth returns how much longer the driver lets unrolling make a kernel.
+func (u *unit) growth() opt.Growth {
+	growth := opt.UsualGrowth
 	if u.workarounds.Has(workaround.UnrollLittle) {
-		opt.UnrollLittle(u.kernel)
-	} else {
-		opt.Unroll(u.kernel)
+		growth.Ops = 600
 	}
+	if u.workarounds.Has(workaround.UnrollFewAccesses) {
+		growth.Accesses = 768
+	}
+	return growth
+}
+
+func unrollLoops(u *unit) error {
+	opt.Unroll(u.kernel, u.growth())
+	return nil
+}
+
+func unrollByteLoops(u *unit) error {
+	opt.UnrollByteLoops(u.kernel, u.growth().Accesses)
 	return nil
 }
 

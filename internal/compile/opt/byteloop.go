@@ -11,7 +11,9 @@ const maxByteLoop = 48
 
 // UnrollByteLoops partly unrolls the innermost loops that load aligned bytes one by one, so
 // that Widen can load words. The original loop runs the iterations that are left over.
-func UnrollByteLoops(k *core.Kernel) {
+// It stops short of giving the kernel more than so many accesses to buffers.
+func UnrollByteLoops(k *core.Kernel, maxAccesses int) {
+	room := maxAccesses - bufferAccesses(k.Body)
 	u, changed := unroller{facts: core.Analyze(k)}, false
 	k.Rewrite(func(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		if op.Code != core.Loop || len(op.Blocks[0].Ops) != 1 || len(op.Blocks[1].Ops) > maxByteLoop {
@@ -21,8 +23,9 @@ func UnrollByteLoops(k *core.Kernel) {
 			return nil, false
 		}
 		for _, c := range op.Counters() {
-			if factor := u.byteFactor(op, c); factor > 1 {
-				changed = true
+			factor := u.byteFactor(op, c)
+			if added := factor * bufferAccesses(op.Blocks[1]); factor > 1 && added <= room {
+				changed, room = true, room-added
 				return u.unrollBy(b, op, c, factor)
 			}
 		}

@@ -127,7 +127,7 @@ func (g *generator) accesses() *core.Value {
 }
 
 var pipeline = []func(*core.Kernel){
-	opt.Simplify, opt.DeadCode, opt.Unroll, opt.Promote, opt.Simplify, opt.Hoist, opt.DeadCode,
+	opt.Simplify, opt.DeadCode, func(k *core.Kernel) { opt.Unroll(k, opt.UsualGrowth) }, opt.Promote, opt.Simplify, opt.Hoist, opt.DeadCode,
 	func(k *core.Kernel) { opt.Reshape(k, 16) }, opt.Widen, opt.DeadCode,
 }
 

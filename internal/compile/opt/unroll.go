@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/vkrun/vkrun/internal/compile/core"
+import (
+	"math"
+
+	"github.com/vkrun/vkrun/internal/compile/core"
+)
 
 const (
 	maxTrips = 64
@@ -13,17 +17,16 @@ const (
 	// maxStreaming is the same for a loop of over fewTrips that accesses only buffers. No array becomes
 	// registers by unrolling it, and code that runs just once waits for the instruction cache.
 	maxStreaming, fewTrips = 1500, 16
-	// maxGrowth bounds the growth of the whole kernel, so that compile time stays linear.
-	maxGrowth, littleGrowth = 40000, 600
 )
 
+// Growth bounds what unrolling adds to a whole kernel: ops, and among them accesses to buffers.
+type Growth struct{ Ops, Accesses int }
+
+// UsualGrowth keeps compile time linear.
+var UsualGrowth = Growth{Ops: 40000, Accesses: math.MaxInt}
+
 // Unroll replaces each short loop whose trip count is known by copies of its body.
-func Unroll(k *core.Kernel) { unrollWithin(k, maxGrowth) }
-
-// UnrollLittle is Unroll for a driver that is slow to compile long code.
-func UnrollLittle(k *core.Kernel) { unrollWithin(k, littleGrowth) }
-
-func unrollWithin(k *core.Kernel, budget int) {
+func Unroll(k *core.Kernel, budget Growth) {
 	// Unrolling an outer loop can make an inner loop's bounds constant.
 	for range 3 {
 		before := budget
@@ -39,7 +42,7 @@ func unrollWithin(k *core.Kernel, budget int) {
 
 type unroller struct {
 	facts  *core.Facts
-	budget *int
+	budget *Growth
 	copies core.Substitution
 }
 
@@ -48,7 +51,7 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 		return nil, false
 	}
 	test, body := op.Blocks[0], op.Blocks[1]
-	limit := min(maxUnrolled, *u.budget)
+	limit := min(maxUnrolled, u.budget.Ops)
 	if body.Contains(func(op *core.Op) bool { return op.Code == core.Barrier }) {
 		limit = min(limit, maxSynchronized)
 	}
@@ -57,6 +60,10 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	if !body.Contains(func(op *core.Op) bool { return op.Code.IsCollective() || op.Mem != nil && op.Mem.Space != core.Buffer }) {
 		most = min(most, max(fewTrips, maxStreaming/iterationSize))
 	}
+	accesses := bufferAccesses(test) + bufferAccesses(body)
+	if accesses > 0 {
+		most = min(most, u.budget.Accesses/accesses)
+	}
 	trips, ok := u.countedTrips(op)
 	if !ok {
 		trips, ok = simulatedTrips(op, most)
@@ -64,13 +71,23 @@ func (u *unroller) unroll(b *core.Builder, op *core.Op) ([]*core.Value, bool) {
 	if !ok || trips > most {
 		return nil, false
 	}
-	*u.budget -= trips*iterationSize + 1
+	u.budget.Ops -= trips*iterationSize + 1
+	u.budget.Accesses -= trips * accesses
 	carried := op.Args
 	for range trips {
 		b.Inline(test, carried, &u.copies)
 		carried = b.Inline(body, nil, &u.copies)
 	}
 	return b.Inline(test, carried, &u.copies)[1:], true
+}
+
+func bufferAccesses(b *core.Block) (n int) {
+	b.Walk(func(op *core.Op) {
+		if op.Mem != nil && op.Mem.Space == core.Buffer {
+			n++
+		}
+	})
+	return n
 }
 
 // countedTrips returns the trip count of a loop with constant end and step. The start

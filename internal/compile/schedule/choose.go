@@ -10,8 +10,7 @@ import "slices"
 //   - A read across the stores' direction: transposed in workgroup memory.
 //   - Any other: neighbours store to adjacent elements.
 //
-// A driver that runs on the processor gets only the last. Dynamic sizes count as fixed for a kernel's first four sets
-// of them.
+// A driver that runs on the processor gets only the last.
 
 // The shape of a large GPU, which no API tells. A smaller one loses little by it.
 const (

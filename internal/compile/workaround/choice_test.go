@@ -58,7 +58,7 @@ func TestChoicesResolveByDriver(t *testing.T) {
 	assert.Equal(t, Of(SplitInt64, ExpandFloat64, DefaultRounding), beyondNamed(h200))
 	assert.Zero(t, beyondNamed(vulkan("NVK Mesa 25.1.0", "NVIDIA GeForce RTX 4090")))
 
-	everyMesa := Of(SubgroupMemoryBarrier, HideZeroOperands, HideSelectConstants)
+	everyMesa := Of(SubgroupMemoryBarrier, UnrollFewAccesses, HideZeroOperands, HideSelectConstants)
 	oldMesa := everyMesa | Of(RelaxAtomics, CarryLoopResults, HideSignExtension)
 	assert.Equal(t, everyMesa, beyondNamed(vulkan("llvmpipe Mesa 25.0.7", "llvmpipe (LLVM 19.1.7, 256 bits)")))
 	assert.Equal(t, oldMesa, beyondNamed(vulkan("llvmpipe Mesa 24.3.4", "llvmpipe (LLVM 19.1.7, 256 bits)")))

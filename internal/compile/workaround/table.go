@@ -27,6 +27,7 @@ const (
 	RotateLoadingLoops
 	HideFunctionOperands
 	UnrollLittle
+	UnrollFewAccesses
 	HideSignExtension
 	HideZeroOperands
 	HideSelectConstants
@@ -234,6 +235,11 @@ var table = [numToggles]row{
 		name: "unroll-little", auto: []*Driver{SwiftShader},
 		remedy: "Unrolling adds at most 600 ops to a kernel.",
 		faults: []Fault{swiftShader("Straight code with hundreds of loads takes minutes to compile.", "unrolled-loads")},
+	},
+	UnrollFewAccesses: {
+		name: "unroll-few-accesses", auto: []*Driver{Lavapipe},
+		remedy: "Unrolling adds at most 768 accesses to buffers.",
+		faults: []Fault{lavapipe("All", "Straight code with thousands of accesses takes minutes to compile.", "unrolled-accesses")},
 	},
 	HideSignExtension: {
 		name: "hide-sign-extension", auto: []*Driver{OldLavapipe},
