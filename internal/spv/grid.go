@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 )
 
 // A binary that is good for one grid only states it as it does a matrix layout.
@@ -25,14 +24,7 @@ func StateGrid(entry string, grid [3]int64, block [3]int) []uint32 {
 
 // readGrids gives each entry point the grid that is stated for it.
 func (m *Module) readGrids() error {
-	for _, inst := range m.Instructions {
-		if inst.Op != OpSourceExtension {
-			continue
-		}
-		text, stated := strings.CutPrefix(inst.Text(0), gridPrefix)
-		if !stated {
-			continue
-		}
+	for _, text := range m.statements(gridPrefix) {
 		var s gridStatement
 		if json.Unmarshal([]byte(text), &s) != nil || slices.Min(s.Grid[:]) < 1 {
 			return errors.New("the binary states a grid that is malformed")

@@ -26,14 +26,7 @@ func StateLayout(entry string, layout abi.MatrixLayout) []uint32 {
 
 // readLayouts gives each entry point the layouts that are stated for it.
 func (m *Module) readLayouts() error {
-	for _, inst := range m.Instructions {
-		if inst.Op != OpSourceExtension {
-			continue
-		}
-		text, stated := strings.CutPrefix(inst.Text(0), layoutPrefix)
-		if !stated {
-			continue
-		}
+	for _, text := range m.statements(layoutPrefix) {
 		var s layoutStatement
 		if json.Unmarshal([]byte(text), &s) != nil || !s.Valid() {
 			return errors.New("the binary states a matrix layout that is malformed")
@@ -43,4 +36,17 @@ func (m *Module) readLayouts() error {
 		}
 	}
 	return nil
+}
+
+// statements returns what follows a prefix in each OpSourceExtension that has it.
+func (m *Module) statements(prefix string) (texts []string) {
+	for _, inst := range m.Instructions {
+		if inst.Op != OpSourceExtension {
+			continue
+		}
+		if text, stated := strings.CutPrefix(inst.Text(0), prefix); stated {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
