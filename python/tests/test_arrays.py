@@ -163,7 +163,7 @@ COPY = "memref.copy {} : memref<4xf32> to memref<4xf32>".format
         (BRANCH + COPY("%out, %m"), True),
     ],
 )
-def test_a_broadcast_is_refused_only_where_it_may_be_written(body, writes):
+def test_a_broadcast_is_refused_only_where_it_may_be_written(body: str, writes: bool) -> None:
     source = f"""func.func private @printMemrefF32(memref<*xf32>)
     func.func @main(%a: memref<4xf32>, %b: memref<4xf32>, %c: i1, %out: memref<4xf32>) {{
       {body}
