@@ -77,13 +77,13 @@ func (p *Provider) specialized(ctx context.Context, l *exec.Launch, k *kernel, e
 		clear(k.binaries)
 		k.seen = specializations{byGrid: map[string]*gridLaunches{}}
 	}
-	general, work := exact, k.workOf(l)
+	general := exact
 	general.Args = k.factsOf(l, false)
 	same := k.seen.byGrid[general.key()]
 	if same != nil {
 		return p.forSeenGrid(ctx, l, k, exact, same)
 	}
-	if !k.seen.affords(work, freeGrids) {
+	if !k.seen.affords(k.workOf(l), freeGrids) {
 		if k.seen.gained {
 			p.Note(diag.Errorf(l.Entry.Pos, diag.Remark, "@%s is launched with more than %d grids, so %s keeps some of its small launches as written",
 				l.Entry.Op().SymName(), freeGrids, diag.Flag("-O2")))

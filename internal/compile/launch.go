@@ -66,12 +66,12 @@ func scheduleNest(u *unit) error {
 	var unknown *core.Param
 	u.schedule = schedule.Apply(k, device, func(p *core.Param) (int64, bool) {
 		n, known := u.opts.facts(p.Arg).Exact.of(p)
-		if !known && unknown == nil && u.mayIndex(p) {
+		if !known && unknown == nil && u.opts.Args == nil && u.mayIndex(p) {
 			unknown = p
 		}
 		return n, known
 	})
-	if u.schedule == "" && unknown != nil && u.opts.Args == nil {
+	if u.schedule == "" && unknown != nil {
 		u.notes = append(u.notes, diag.Errorf(k.Pos, diag.Remark, "%s gives @%s no schedule: sizes and the integers in indices must be known for one, and those of argument %d are not",
 			diag.Flag("-O2"), k.Name, unknown.Arg).Hint("make them constants; a run knows them from its arguments"))
 	}

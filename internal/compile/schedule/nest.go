@@ -195,13 +195,16 @@ func (n *nest) ownsCells() bool {
 
 // separates reports whether an index moves with just some dims, and each stride passes all that the smaller ones reach.
 func (n *nest) separates(index linear, dims dimSet, reach int64) bool {
+	if index.uses() != dims {
+		return false
+	}
 	for _, d := range index.ordered(dims) {
-		if index.stride[d] == 0 || index.distance(d) <= reach {
+		if index.distance(d) <= reach {
 			return false
 		}
 		reach += index.distance(d) * (n.extents[d] - 1)
 	}
-	return index.uses() == dims
+	return true
 }
 
 // promote turns the cells, and what the loops carry, into values and accumulators.
